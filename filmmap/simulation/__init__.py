@@ -1,0 +1,1 @@
+"""Rendered fields and flights with exact truth. No pixel comes from a photograph."""

@@ -1,0 +1,1 @@
+"""Training of the shipped model. Only `network`, `loop` and `export` need torch."""

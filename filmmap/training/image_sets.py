@@ -1,0 +1,95 @@
+"""The public image sets behind the shipped model, and their fixed splits."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from filmmap.errors import InputError
+
+Split = Literal["train", "validation", "test"]
+
+GROUND, FILM, IGNORED = 0, 1, 255
+
+# Estimated millimetres a pixel.
+GSD_MM = {
+    "taco-film": 1.25,
+    "taco-ground": 1.25,
+    "drone-cotton": 4.0,
+    "tilled-straw": 1.0,
+    "cracked-soil": 1.25,
+    "pale-soil": 1.25,
+    "stones": 1.0,
+    "cc0-ground": 2.0,
+    "cotton-bolls-above": 1.25,
+}
+_VALIDATION_BATCHES = {"batch_1", "batch_3", "batch_8", "batch_15"}
+
+
+@dataclass(frozen=True)
+class LabelledPhoto:
+    name: str
+    pixels: np.ndarray
+    labels: np.ndarray
+    """GROUND, FILM or IGNORED for each pixel."""
+    gsd_mm: float
+    tier: str = ""
+
+
+def photos(root: Path, image_set: str, *splits: Split) -> Iterator[LabelledPhoto]:
+    """The photos of one set that belong to any of `splits`."""
+    index = _index(root / image_set) if image_set.startswith("taco") else {}
+    for path in image_paths(root, image_set):
+        row = index.get(path.stem, {})
+        if split_of(image_set, path.stem, row) not in splits:
+            continue
+        pixels = read_pixels(path)
+        labels = np.zeros(pixels.shape[:2], np.uint8)
+        if index:
+            mask = read_mask(path)
+            labels[mask > 0] = IGNORED
+            labels[(mask == 1) | (mask == 2)] = FILM
+        elif image_set == "cotton-bolls-above":
+            labels[read_mask(path) > 0] = IGNORED
+        yield LabelledPhoto(path.stem, pixels, labels, GSD_MM[image_set], row.get("tier", ""))
+
+
+def split_of(image_set: str, stem: str, row: dict[str, str]) -> Split:
+    """Splits follow flights, fields and photo batches, so that neighbouring photos stay together."""
+    if image_set.startswith("taco"):
+        tested, validated = row["split"] == "test", row["batch"] in _VALIDATION_BATCHES
+    elif image_set == "drone-cotton":
+        tested, validated = stem < "MAX_0100", stem >= "MAX_1020"
+    elif image_set == "tilled-straw":
+        tested, validated = stem.startswith("Ritzville6"), stem.startswith("Ritzville2")
+    else:
+        tested = image_set == "cotton-bolls-above"
+        validated = (image_set == "cracked-soil" and stem >= "agri_0_8") or (image_set == "pale-soil" and stem >= "crop_2")
+    return "test" if tested else "validation" if validated else "train"
+
+
+def image_paths(root: Path, image_set: str) -> list[Path]:
+    paths = sorted((root / image_set / "images").glob("*.jpg"))
+    if not paths:
+        raise InputError(f"{root / image_set / 'images'}: no photos. docs/model-card.md shows the folder layout.")
+    return paths
+
+
+def read_pixels(path: Path) -> np.ndarray:
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
+def read_mask(photo: Path) -> np.ndarray:
+    """The mask filed beside a photo; empty if it has none."""
+    for path in (photo.parent.parent / "masks").glob(f"{photo.stem}.*"):
+        return np.asarray(Image.open(path))
+    return np.zeros(Image.open(photo).size[::-1], np.uint8)
+
+
+def _index(folder: Path) -> dict[str, dict[str, str]]:
+    with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
