@@ -35,12 +35,14 @@ class Ground:
     pyramid: list[np.ndarray] = field(init=False)
     targets: np.ndarray = field(init=False)
     film_points: np.ndarray = field(init=False)
+    far_from_film: np.ndarray = field(init=False)
     false_alarms: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
 
     def __post_init__(self) -> None:
         labels = self.photo.labels
         self.targets = np.dstack([labels == FILM, labels == IGNORED]).astype(np.uint8) * 255
         self.film_points = np.argwhere(labels == FILM)[::7, ::-1]
+        self.far_from_film = cv2.dilate(labels, np.ones((25, 25), np.uint8)) == 0
         self.pyramid = [self.photo.pixels]
         for level in range(1, 8):
             scale = 2 ** (-level / 2)

@@ -1,0 +1,3 @@
+from filmmap.cli import main
+
+main(prog_name="filmmap")

@@ -1,0 +1,49 @@
+"""Which way a camera points, in each maker's convention."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from filmmap.sources.tags import Tags
+
+_GIMBAL_TAGS = ("drone-dji:gimbal{}degree", "drone-parrot:camera{}degree")
+_HEADING_TAGS = ("drone-dji:flightyawdegree", "drone-parrot:droneyawdegree", "GPSImgDirection")
+_NED_TO_ENU = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]])
+_IMAGE_TO_BODY = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
+
+
+@dataclass(frozen=True)
+class Attitude:
+    """Degrees. Yaw is clockwise from true north, and pitch -90 is straight down."""
+
+    yaw: float | None
+    pitch: float | None
+    roll: float
+    fixed_to_airframe: bool = False
+    """Such a camera rolls about the direction of flight, not about its optical axis."""
+
+    def rotation(self) -> np.ndarray:
+        """From image axes (right, down, forward) to east, north and up. Unknown angles count as north and down."""
+        yaw, pitch = self.yaw or 0, -90 if self.pitch is None else self.pitch
+        if self.fixed_to_airframe:
+            tilt = _about(1, pitch + 90) @ _about(0, self.roll) @ _about(1, -90)
+        else:
+            tilt = _about(1, pitch) @ _about(0, self.roll)
+        return _NED_TO_ENU @ _about(2, yaw) @ tilt @ _IMAGE_TO_BODY
+
+
+def read_attitude(tags: Tags, assumed_pitch: float | None) -> Attitude:
+    yaw, pitch, roll = (tags.number(*(tag.format(angle) for tag in _GIMBAL_TAGS)) for angle in ("yaw", "pitch", "roll"))
+    # Some cameras write 0, 0, 0 while looking down.
+    if pitch is not None and (yaw or pitch or roll):
+        return Attitude(tags.number(*_HEADING_TAGS) if yaw is None else yaw, pitch, roll or 0)
+    from_nadir = tags.number("camera:pitch", "sensefly:pitchangle")
+    if from_nadir is not None:
+        roll = tags.number("camera:roll", "sensefly:rollangle") or 0
+        return Attitude(tags.number("camera:yaw", "sensefly:heading"), from_nadir - 90, roll, fixed_to_airframe=True)
+    return Attitude(tags.number(*_HEADING_TAGS), assumed_pitch, 0)
+
+
+def _about(axis: int, degrees: float) -> np.ndarray:
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], (axis, axis), (0, 1))

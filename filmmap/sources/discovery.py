@@ -1,0 +1,43 @@
+"""Finding the imagery among files and folders."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from filmmap.errors import InputError
+from filmmap.result_folder import files_written
+
+Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff"})
+RASTER_SUFFIXES = frozenset({".tif", ".tiff", ".jp2", ".img"})
+
+
+def as_paths(inputs: Inputs) -> list[Path]:
+    return [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [Path(path) for path in inputs]
+
+
+def find_imagery(inputs: Inputs, suffixes: frozenset[str] = PHOTO_SUFFIXES | RASTER_SUFFIXES) -> dict[str, Path]:
+    """Each file once, under the shortest end of its path that no other file shares."""
+    given = as_paths(inputs)
+    found: set[Path] = set()
+    for path in given:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder. Check the path.")
+        found.update(file.resolve() for file in (_walk(path, suffixes) if path.is_dir() else [path]))
+    if not found:
+        where = ", ".join(map(str, given)) or "No input was given"
+        raise InputError(f"{where}: no imagery found. Give a folder with files ending in {', '.join(sorted(suffixes))}.")
+    endings = {path: ["/".join(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
+    uses = Counter(ending.casefold() for options in endings.values() for ending in options)
+    return {next((e for e in options if uses[e.casefold()] == 1), options[-1]): path for path, options in endings.items()}
+
+
+def _walk(root: Path, suffixes: frozenset[str]) -> Iterator[Path]:
+    results: set[Path] = set()
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "$", "__MACOSX"))]
+        results.update(Path(folder, name) for job in ("survey", "segment") for name in files_written(Path(folder), job))
+        paths = (Path(folder, name) for name in names)
+        yield from (path for path in paths if path.suffix.lower() in suffixes and path not in results)

@@ -1,0 +1,20 @@
+"""The encoding of text that does not declare one."""
+
+import codecs
+from pathlib import Path
+
+import charset_normalizer
+
+from filmmap.errors import InputError
+
+
+def encoding_of(content: bytes, path: Path, stated: str | None) -> str:
+    if stated:
+        try:
+            return codecs.lookup(stated).name
+        except LookupError:
+            raise InputError(f"--encoding {stated}: not a known encoding. Try gbk or utf-8.") from None
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1).best()
+    if match is None:
+        raise InputError(f"{path}: its text is not UTF-8, GBK or UTF-16. Name its encoding with --encoding.")
+    return match.encoding

@@ -1,0 +1,109 @@
+"""What a photo's tags say about it, and whether that is enough to measure it."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filmmap.errors import UnusableImage
+from filmmap.sources.attitude import Attitude, read_attitude
+from filmmap.sources.lens import Lens, read_lens
+from filmmap.sources.tags import Tags, read_tags
+from filmmap.sources.view import COARSEST_MM
+
+_LEAST_DIP_DEGREES = 30
+_LEAST_TAGGED_HEIGHT_M = 1.0
+_THERMAL_SIZES = {(640, 512), (1280, 1024), (336, 256)}
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    path: Path
+    lon: float | None = None
+    lat: float | None = None
+    height_m: float | None = None
+    height_source: str | None = None
+    attitude: Attitude | None = None
+    lens: Lens | None = None
+    taken: str | None = None
+    reason: str | None = None
+    """Why the frame is left out; None if it is not."""
+
+    @property
+    def dip_sine(self) -> float:
+        """1 looking straight down, 0 at the horizon."""
+        return float(-self.attitude.rotation()[2, 2]) if self.attitude else 1.0
+
+    @property
+    def gsd_mm(self) -> float | None:
+        """The side of a square as large as the ground under the central pixel."""
+        if not (self.lens and self.height_m) or self.height_m < 0 or self.dip_sine < 0.05:
+            return None
+        return 1000 * self.height_m / self.lens.focal_px / self.dip_sine**1.5
+
+
+def read_frame(name: str, path: Path, height: float | None = None, pitch: float | None = None) -> Frame:
+    """`height` overrides the tags; `pitch` stands in where they give none."""
+    try:
+        tags = read_tags(path)
+    except UnusableImage as error:
+        return Frame(name, path, reason=str(error))
+    lon, lat = tags.position() or (None, None)
+    frame = Frame(name, path, lon, lat, attitude=read_attitude(tags, pitch), taken=tags.text("DateTimeOriginal") or None)
+    height_m, height_source = (height, "--height") if height else _tagged_height(tags, frame.dip_sine)
+    frame = replace(frame, height_m=height_m, height_source=height_source)
+    lens_fault = None
+    try:
+        frame = replace(frame, lens=read_lens(tags))
+    except UnusableImage as error:
+        lens_fault = str(error)
+    return replace(frame, reason=_not_colour(tags, path) or _unplaced(frame) or lens_fault or _unmeasurable(frame))
+
+
+def _tagged_height(tags: Tags, dip_sine: float) -> tuple[float | None, str | None]:
+    """GPSAltitude is never used: it is not above the ground."""
+    laser = tags.number("drone-dji:lrftargetdistance")
+    if laser and laser > 0 and tags.text("drone-dji:lrfstatus") in ("Normal", "") and dip_sine > 0.3:
+        return laser * dip_sine, "laser range"
+    above_ground = tags.number("camera:abovegroundaltitude", "drone-parrot:abovegroundaltitude", "sensefly:height")
+    if above_ground is not None:
+        return above_ground, "above ground"
+    relative = tags.number("drone-dji:relativealtitude")
+    return relative, None if relative is None else "above take-off"
+
+
+def _not_colour(tags: Tags, path: Path) -> str | None:
+    thermal_size = (tags.width, tags.height) in _THERMAL_SIZES
+    if (
+        any(name.startswith("flir:") for name in tags.values)
+        or tags.text("drone-dji:imagesource") == "InfraredCamera"
+        or (thermal_size and (tags.text("Model").endswith("T") or path.stem.upper().endswith("_T")))
+    ):
+        return "thermal image; film is found in colour photos"
+    if tags.mode not in ("RGB", "RGBA", "YCbCr", "P"):
+        return "single-band image; film is found in colour photos"
+    return None
+
+
+def _unplaced(frame: Frame) -> str | None:
+    if frame.lon is None:
+        return "no GPS position in its tags; use the camera's original, or `filmmap segment` for photos with no position"
+    return None
+
+
+def _unmeasurable(frame: Frame) -> str | None:
+    if frame.dip_sine < math.sin(math.radians(_LEAST_DIP_DEGREES - 0.01)):
+        return f"looks at the horizon; point the camera at least {_LEAST_DIP_DEGREES} degrees down"
+    missing = {}
+    if frame.height_m is None:
+        missing["height above ground"] = "--height (metres)"
+    if frame.attitude is None or frame.attitude.pitch is None:
+        missing["camera pitch"] = "--pitch (-90 is straight down)"
+    if missing or frame.height_m is None:
+        return f"no {' or '.join(missing)} in its tags; give {' and '.join(missing.values())}"
+    if frame.height_m < _LEAST_TAGGED_HEIGHT_M and frame.height_source != "--height":
+        return f"taken on or near the ground (height {frame.height_m:g} m); if that is wrong, give --height"
+    if frame.gsd_mm and frame.gsd_mm > COARSEST_MM:
+        highest = math.floor(10 * frame.height_m * COARSEST_MM / frame.gsd_mm) / 10
+        return f"too coarse: {frame.gsd_mm:.1f} mm a pixel, and the limit is {COARSEST_MM:g}; fly at {highest:g} m or lower"
+    return None

@@ -1,0 +1,52 @@
+"""Leaving out photos that would read as clean only because they show nothing."""
+
+import cv2
+import numpy as np
+
+from filmmap.errors import UnusableImage
+
+_MOST_BURNT_OUT = 0.25
+_DARKEST_MEAN = 28
+_LAG = 6
+_LEAST_SHARPNESS = 0.3
+_LEAST_CONTRAST = 12
+_ROWS_SAMPLED = 160
+
+
+def screen(pixels: np.ndarray) -> None:
+    """Raise UnusableImage for an overexposed, underexposed or blurred photo."""
+    sample = pixels[::12, ::12].astype(np.float32) @ np.array([0.3, 0.59, 0.11], np.float32)
+    burnt_out = float(np.mean(sample >= 248))
+    if burnt_out > _MOST_BURNT_OUT:
+        raise UnusableImage(f"overexposed: {burnt_out:.0%} of it is pure white; fly again with less exposure")
+    if sample.mean() < _DARKEST_MEAN:
+        raise UnusableImage(f"underexposed: mean brightness {sample.mean():.0f} of 255; fly again in better light")
+    if sharpness(pixels) < _LEAST_SHARPNESS:
+        raise UnusableImage("blurred: its edges are smeared; fly again more slowly, and check the focus")
+
+
+def sharpness(pixels: np.ndarray) -> float:
+    """How much of the strongest edges' rise happens within one pixel, in the worst of four directions.
+
+    The amount of texture plays no part, so smooth soil passes. Without any edge there is no sign of blur: 1.
+    """
+    height, width = pixels.shape[:2]
+    if min(height, width) < 4 * _LAG:
+        return 1.0
+    stride = max(1, height // _ROWS_SAMPLED)
+
+    def shifted(down: int, across: int) -> np.ndarray:
+        return np.ascontiguousarray(pixels[down : height - _LAG + down : stride, _LAG + across : width - _LAG + across, 1])
+
+    start = shifted(0, 0)
+    rises = [
+        [_strongest(cv2.absdiff(start, shifted(down * lag, across * lag))) for lag in (1, _LAG)]
+        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
+    ]
+    return min((short / long for short, long in rises if long >= _LEAST_CONTRAST), default=1.0)
+
+
+def _strongest(differences: np.ndarray) -> int:
+    """The 99.98th percentile, which a few sharp pieces on bare soil are enough to set."""
+    counts = cv2.calcHist([differences], [0], None, [256], [0, 256]).ravel().astype(np.int64)
+    return int(np.searchsorted(np.cumsum(counts), 0.9998 * differences.size))
