@@ -24,8 +24,15 @@ def reporting(progress: bool | Report) -> Iterator[Report]:
         yield progress
         return
     console = Console(stderr=True)
-    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
-    with bars.Progress(*columns, console=console, transient=True, disable=not (progress and console.is_terminal)) as shown:
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(
+        *columns, console=console, transient=True, disable=not (progress and console.is_terminal)
+    ) as shown:
         tasks: dict[str, bars.TaskID] = {}
 
         def report(stage: str, done: int, total: int) -> None:

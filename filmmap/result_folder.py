@@ -109,7 +109,9 @@ def result_folder(path: Path, job: str) -> Iterator[ResultFolder]:
             finally:
                 folder.tidy()
     except filelock.Timeout:
-        raise InputError(f"{path}: another filmmap run is writing here. Wait for it, or choose another folder.") from None
+        raise InputError(
+            f"{path}: another filmmap run is writing here. Wait for it, or choose another folder."
+        ) from None
     except OSError as error:
         raise InputError(
             f"{error.filename or path}: {error.strerror or error}. Earlier results are unchanged. Check that the "

@@ -25,7 +25,9 @@ class Metadata:
         if text is None:
             return None
         if len(text) > _LONGEST_VALUE:
-            raise InputError(f"{self.path}: its metadata `{keys[0]}` is over {_LONGEST_VALUE} characters. Export it again.")
+            raise InputError(
+                f"{self.path}: its metadata `{keys[0]}` is over {_LONGEST_VALUE} characters. Export it again."
+            )
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return parse(text)
@@ -49,7 +51,10 @@ class Metadata:
         """For each output, the name of each class."""
         value = self.value("class_names", "names") or {}
         try:
-            return [{int(key): str(name) for key, name in names.items()} for names in (value if isinstance(value, list) else [value])]
+            return [
+                {int(key): str(name) for key, name in names.items()}
+                for names in (value if isinstance(value, list) else [value])
+            ]
         except (AttributeError, TypeError, ValueError, OverflowError):
             raise InputError(f"{self.path}: its metadata `class_names` must map class numbers to names.") from None
 

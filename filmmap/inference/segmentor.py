@@ -24,7 +24,9 @@ onnxruntime.disable_telemetry_events()
 
 
 class Segmentor:
-    def __init__(self, path: Path | None = None, film_classes: Collection[str] = (), resolution_mm: float | None = None) -> None:
+    def __init__(
+        self, path: Path | None = None, film_classes: Collection[str] = (), resolution_mm: float | None = None
+    ) -> None:
         """`film_classes` (names or numbers) and `resolution_mm` override what the model's metadata says."""
         self.path = path = Path(path or SHIPPED_MODEL)
         self._session = _load(path)
@@ -38,7 +40,9 @@ class Segmentor:
             raise InputError(f"{path}: does not say what pixel size it works at. Give --resolution, in mm a pixel.")
         self.resolution_mm = resolution_mm or 10 * (stated_cm or 0)
         if self.resolution_mm > 25:
-            raise InputError(f"{path}: made for {self.resolution_mm:g} mm pixels, too coarse for film. If not, give --resolution.")
+            raise InputError(
+                f"{path}: made for {self.resolution_mm:g} mm pixels, too coarse for film. If not, give --resolution."
+            )
         self.threshold = metadata.number("seg_thresh", least=0, most=1) or 0.5
 
         self._input = self._session.get_inputs()[0]
@@ -80,9 +84,13 @@ class Segmentor:
         if isinstance(self._input.shape[0], int) and self._input.shape[0] > 1:
             batch = batch.repeat(self._input.shape[0], axis=0)
         try:
-            result = self._session.run([output], {self._input.name: batch.astype(_FLOAT_TYPES[self._input.type], copy=False)})[0]
+            result = self._session.run(
+                [output], {self._input.name: batch.astype(_FLOAT_TYPES[self._input.type], copy=False)}
+            )[0]
         except Exception as error:  # onnxruntime's errors share no other base
-            raise InputError(f"{self.path}: failed on a {tile.shape[1]} x {tile.shape[0]} tile ({error}). Export it again.") from None
+            raise InputError(
+                f"{self.path}: failed on a {tile.shape[1]} x {tile.shape[0]} tile ({error}). Export it again."
+            ) from None
         if np.ndim(result) not in (3, 4) or min(result.shape[-2:]) < 2:
             raise InputError(f"{self.path}: its output, of shape {np.shape(result)}, is not a segmentation map.")
         return result[0].reshape(-1, *result.shape[-2:]).astype(np.float32, copy=False)
@@ -106,14 +114,18 @@ class Segmentor:
         def is_film(number: int, name: str) -> bool:
             return bool({str(number), name} & set(asked) if asked else _FILM_NAME.match(name))
 
-        self._output, names = next((pair for pair in named if any(is_film(*item) for item in pair[1].items())), named[0])
+        self._output, names = next(
+            (pair for pair in named if any(is_film(*item) for item in pair[1].items())), named[0]
+        )
         blank = np.full((*self.tile_shape, 3), 60, np.uint8)
         planes = self._planes(blank, self._output)
         self._film = [number for number in range(len(planes)) if is_film(number, names.get(number, ""))]
         if not self._film and len(planes) == 2 and not asked:
             self._film = [0 if _BACKGROUND_NAME.match(names.get(1, "")) else 1]
         if not self._film and len(planes) > 1:
-            raise InputError(f"{self.path}: say which of its {len(planes)} classes are film with --film-class. It names: {names}")
+            raise InputError(
+                f"{self.path}: say which of its {len(planes)} classes are film with --film-class. It names: {names}"
+            )
 
         (height, width), (out_height, out_width) = self.tile_shape, planes.shape[1:]
         shrunk = height % out_height == 0 and height // out_height * out_width == width
@@ -124,7 +136,9 @@ class Segmentor:
             change = np.abs(self._planes(blank, self._output) - planes).sum(axis=(0, 1))
             shrunk = bool(change @ np.linspace(0, 1, out_width) > 0.31 * change.sum())
         if not shrunk and not (cropped and (height - out_height) % 2 == 0):
-            raise InputError(f"{self.path}: its output, of shape {planes.shape}, is not a map of its {height} x {width} input.")
+            raise InputError(
+                f"{self.path}: its output, of shape {planes.shape}, is not a map of its {height} x {width} input."
+            )
         self._trim = 0 if shrunk else (height - out_height) // 2
 
 

@@ -25,7 +25,9 @@ def film_scores(
             window = pixels[max(0, top) : bottom, max(0, left) : right]
             beyond = max(0, -top), max(0, bottom - height), max(0, -left), max(0, right - width)
             found = model.scores(cv2.copyMakeBorder(window, *beyond, cv2.BORDER_REFLECT) if any(beyond) else window)
-            scores[first_row:end_row, first_col:end_col] = found[first_row - top : end_row - top, first_col - left : end_col - left]
+            scores[first_row:end_row, first_col:end_col] = found[
+                first_row - top : end_row - top, first_col - left : end_col - left
+            ]
     return scores
 
 

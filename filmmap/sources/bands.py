@@ -26,7 +26,9 @@ class Bands:
         """RGB as uint8, and a mask that is 1 on real ground."""
         values, seen = self._values(dataset, window)
         if values.dtype != np.uint8:
-            values = np.rint(np.nan_to_num(values.astype(np.float32)).clip(0, 255 / self.gain) * self.gain).astype(np.uint8)
+            values = np.rint(np.nan_to_num(values.astype(np.float32)).clip(0, 255 / self.gain) * self.gain).astype(
+                np.uint8
+            )
         return cv2.merge(list(values)), seen.view(np.uint8)
 
     def _values(self, dataset: DatasetReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +73,9 @@ def _colour_bands(dataset: DatasetReader) -> tuple[int, ...]:
 
 def _samples(dataset: DatasetReader) -> list[Window]:
     width, height = min(64, dataset.width), min(16, dataset.height)
-    cols, rows = (np.linspace(0, room, _SAMPLES_A_SIDE).astype(int) for room in (dataset.width - width, dataset.height - height))
+    cols, rows = (
+        np.linspace(0, room, _SAMPLES_A_SIDE).astype(int) for room in (dataset.width - width, dataset.height - height)
+    )
     return [Window(col, row, width, height) for row in rows for col in cols]
 
 

@@ -23,7 +23,20 @@ _PERSONAL = re.compile(
     r"|姓名|户主|农户|承包[方人]|权利人|联系|电话|手机|身份证|证件",
     re.IGNORECASE,
 )
-_NAME_COLUMNS = ("field", "dkmc", "地块名称", "name", "名称", "dkbm", "地块编码", "field_id", "id", "tbbh", "bsm", "code")
+_NAME_COLUMNS = (
+    "field",
+    "dkmc",
+    "地块名称",
+    "name",
+    "名称",
+    "dkbm",
+    "地块编码",
+    "field_id",
+    "id",
+    "tbbh",
+    "bsm",
+    "code",
+)
 _CODE_COLUMNS = {"dkbm", "bsm", "tbbh"}
 
 
@@ -36,7 +49,9 @@ def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: 
         raise InputError(f"{path}: no such file. Check the path given to --fields.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            tables = [_read_layer(path, name, crs, encoding) for name, kind in pyogrio.list_layers(path) if _has_areas(kind)]
+            tables = [
+                _read_layer(path, name, crs, encoding) for name, kind in pyogrio.list_layers(path) if _has_areas(kind)
+            ]
     except (DataSourceError, DataLayerError, UnicodeError, shapely.errors.GEOSException) as error:
         raise InputError(
             f"{path}: cannot be read as boundaries ({error}). Give a GeoPackage, GeoJSON, KML, or a shapefile "
@@ -52,11 +67,26 @@ def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: 
     wanted = {name.lower() for name in keep}
     fields = fields.without(*(name for name in shared if _PERSONAL.search(name) and name.lower() not in wanted))
     names = _names(fields)
-    return Layer({"field": names} | {name: column for name, column in fields.columns.items() if name.lower() != "field"})
+    return Layer(
+        {"field": names} | {name: column for name, column in fields.columns.items() if name.lower() != "field"}
+    )
+
+
+def require_overlap(path: Path, fields: Layer, imagery: np.ndarray) -> None:
+    _, gaps = shapely.STRtree(fields["geometry"]).query_nearest(imagery, return_distance=True)
+    if gaps.min() > 0:
+        cause = (
+            "Boundaries drawn on Amap or Tencent maps are in GCJ-02, 50-700 m off: convert them to WGS 84 or CGCS2000"
+            if gaps.min() < 1000
+            else "Check that it is the right file, with the right CRS and zone, and that its axes are not swapped"
+        )
+        raise InputError(f"{path}: no field touches the imagery; the nearest is {gaps.min():,.0f} m away. {cause}.")
 
 
 def _has_areas(geometry_type: str | None) -> bool:
-    return geometry_type is not None and any(word in geometry_type for word in ("Polygon", "Unknown", "Collection", "Surface"))
+    return geometry_type is not None and any(
+        word in geometry_type for word in ("Polygon", "Unknown", "Collection", "Surface")
+    )
 
 
 def _read_layer(path: Path, name: str, crs: CRS, encoding: str | None) -> Layer:
@@ -67,7 +97,9 @@ def _read_layer(path: Path, name: str, crs: CRS, encoding: str | None) -> Layer:
         options |= {"ADJUST_TYPE": "YES", "encoding": _shapefile_encoding(path, name, encoding)}
     meta, fids, shapes, values = pyogrio.raw.read(path, **options)
     if not meta["crs"]:
-        raise InputError(f"{path}: has no CRS (a shapefile keeps it in its .prj). Assign the right one in QGIS and save again.")
+        raise InputError(
+            f"{path}: has no CRS (a shapefile keeps it in its .prj). Assign the right one in QGIS and save again."
+        )
     columns = {}
     for title, kind, column in zip(meta["fields"], meta["dtypes"], values, strict=True):
         if kind == "int64" and column.dtype.kind == "f":

@@ -28,10 +28,14 @@ def find_imagery(inputs: Inputs, suffixes: frozenset[str] = PHOTO_SUFFIXES | RAS
         found.update(file.resolve() for file in (_walk(path, suffixes) if path.is_dir() else [path]))
     if not found:
         where = ", ".join(map(str, given)) or "No input was given"
-        raise InputError(f"{where}: no imagery found. Give a folder with files ending in {', '.join(sorted(suffixes))}.")
+        raise InputError(
+            f"{where}: no imagery found. Give a folder with files ending in {', '.join(sorted(suffixes))}."
+        )
     endings = {path: ["/".join(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
     uses = Counter(ending.casefold() for options in endings.values() for ending in options)
-    return {next((e for e in options if uses[e.casefold()] == 1), options[-1]): path for path, options in endings.items()}
+    return {
+        next((e for e in options if uses[e.casefold()] == 1), options[-1]): path for path, options in endings.items()
+    }
 
 
 def _walk(root: Path, suffixes: frozenset[str]) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from filmmap.errors import UnusableImage
 from filmmap.sources.attitude import Attitude, read_attitude
@@ -41,6 +42,17 @@ class Frame:
             return None
         return 1000 * self.height_m / self.lens.focal_px / self.dip_sine**1.5
 
+    def facts(self) -> dict[str, Any]:
+        """As `inspect` and the frames layer show them."""
+        known = {
+            name: getattr(self, name)
+            for name in ("name", "lon", "lat", "height_m", "height_source", "gsd_mm", "taken", "reason")
+        }
+        if self.attitude:
+            known |= {"yaw": self.attitude.yaw, "pitch": self.attitude.pitch}
+            known |= {} if self.attitude.pitch is None else {"roll": self.attitude.roll}
+        return known | ({"focal_px": self.lens.focal_px, "focal_source": self.lens.source} if self.lens else {})
+
 
 def read_frame(name: str, path: Path, height: float | None = None, pitch: float | None = None) -> Frame:
     """`height` overrides the tags; `pitch` stands in where they give none."""
@@ -49,7 +61,9 @@ def read_frame(name: str, path: Path, height: float | None = None, pitch: float 
     except UnusableImage as error:
         return Frame(name, path, reason=str(error))
     lon, lat = tags.position() or (None, None)
-    frame = Frame(name, path, lon, lat, attitude=read_attitude(tags, pitch), taken=tags.text("DateTimeOriginal") or None)
+    frame = Frame(
+        name, path, lon, lat, attitude=read_attitude(tags, pitch), taken=tags.text("DateTimeOriginal") or None
+    )
     height_m, height_source = (height, "--height") if height else _tagged_height(tags, frame.dip_sine)
     frame = replace(frame, height_m=height_m, height_source=height_source)
     lens_fault = None
@@ -87,7 +101,9 @@ def _not_colour(tags: Tags, path: Path) -> str | None:
 
 def _unplaced(frame: Frame) -> str | None:
     if frame.lon is None:
-        return "no GPS position in its tags; use the camera's original, or `filmmap segment` for photos with no position"
+        return (
+            "no GPS position in its tags; use the camera's original, or `filmmap segment` for photos with no position"
+        )
     return None
 
 

@@ -55,7 +55,9 @@ class Lens:
     def border_rays(self) -> np.ndarray:
         """The photo's edge as undistorted x, y at unit distance."""
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * [self.width, self.height]
-        edge = np.linspace(corners[:-1], corners[1:], 12 if self.distortion else 1, endpoint=False, axis=1).reshape(-1, 2)
+        edge = np.linspace(corners[:-1], corners[1:], 12 if self.distortion else 1, endpoint=False, axis=1).reshape(
+            -1, 2
+        )
         distorted = (edge - self.centre) / self.focal
         if not self.distortion:
             return distorted
@@ -70,7 +72,9 @@ class Lens:
             rays = target * (np.interp(reach, bent[rising], radii[rising]) / reach)[:, None]
             tangential = np.array([0, 0, *self.distortion[2:4]])
             points = np.column_stack([rays, np.ones(len(rays))])
-            target = distorted - (cv2.projectPoints(points, np.zeros(3), np.zeros(3), np.eye(3), tangential)[0][:, 0] - rays)
+            target = distorted - (
+                cv2.projectPoints(points, np.zeros(3), np.zeros(3), np.eye(3), tangential)[0][:, 0] - rays
+            )
         return rays
 
 
@@ -92,7 +96,9 @@ def read_lens(tags: Tags) -> Lens:
             raise UnusableImage("no focal length in its tags; use the camera's original")
         return _pinhole(tags, by_35mm, "35 mm equivalent")
     if not 0.25 < min(lens.focal) / max(tags.width, tags.height) <= max(lens.focal) / max(tags.width, tags.height) < 50:
-        raise UnusableImage(f"its tags give an impossible focal length ({lens.focal[0]:g} pixels); use the camera's original")
+        raise UnusableImage(
+            f"its tags give an impossible focal length ({lens.focal[0]:g} pixels); use the camera's original"
+        )
     return replace(lens, focal=(lens.focal[0] * zoom, lens.focal[1] * zoom))
 
 
@@ -118,7 +124,9 @@ def _calibrated(tags: Tags) -> Lens | None:
     fx, fy, dx, dy = (value * scale for value in dewarp[:4])
     if tags.number("drone-dji:dewarpflag") == 1:
         return _pinhole(tags, (fx + fy) / 2, "DewarpData")
-    return Lens(tags.width, tags.height, (fx, fy), (tags.width / 2 + dx, tags.height / 2 + dy), "DewarpData", dewarp[4:])
+    return Lens(
+        tags.width, tags.height, (fx, fy), (tags.width / 2 + dx, tags.height / 2 + dy), "DewarpData", dewarp[4:]
+    )
 
 
 def _dewarp_data(tags: Tags) -> tuple[float, ...]:
@@ -126,7 +134,9 @@ def _dewarp_data(tags: Tags) -> tuple[float, ...]:
         values = tuple(map(float, tags.text("drone-dji:dewarpdata").rpartition(";")[2].split(",")))
     except ValueError:
         return ()
-    plausible = len(values) == 9 and all(abs(v) < values[0] / 4 for v in values[2:4]) and all(abs(v) < 2 for v in values[4:])
+    plausible = (
+        len(values) == 9 and all(abs(v) < values[0] / 4 for v in values[2:4]) and all(abs(v) < 2 for v in values[4:])
+    )
     return values if plausible else ()
 
 

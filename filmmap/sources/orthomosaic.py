@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -59,6 +60,9 @@ class Orthomosaic:
     def gsd_mm(self) -> float:
         return float(np.sqrt(self.pixel_mm.prod()))
 
+    def facts(self) -> dict[str, Any]:
+        return {"name": self.name, "lon": self.centre[0], "lat": self.centre[1], "gsd_mm": self.gsd_mm}
+
     def ground_steps(self, col: float, row: float) -> np.ndarray:
         """The true metres east and north that a step along a row, and down a column, covers."""
         cols, rows = col + np.array([0, 100, 0]), row + np.array([0, 0, 100])
@@ -75,7 +79,13 @@ class Orthomosaic:
         unit = np.rint(CONTEXT_PIXELS * max(resolution_mm, *self.pixel_mm) / self.pixel_mm).astype(int)
         across, down = unit * max(1, min(_BLOCK_SIDE // CONTEXT_PIXELS, _MOST_SOURCE_SIDE // unit.max()))
         return [
-            Block(self, Window(col, row, min(across, self.width - col), min(down, self.height - row)), tuple(unit), crs, taken)
+            Block(
+                self,
+                Window(col, row, min(across, self.width - col), min(down, self.height - row)),
+                tuple(unit),
+                crs,
+                taken,
+            )
             for row in range(0, self.height, down)
             for col in range(0, self.width, across)
         ]
@@ -124,7 +134,9 @@ class Block:
         col, row, width, height = self.window.flatten()
         corners = self.mosaic.transform * (col + np.array([0, width, 0]), row + np.array([0, 0, height]))
         x, y = transformer(self.mosaic.crs, self.crs).transform(*corners)
-        return Affine((x[1] - x[0]) / width, (x[2] - x[0]) / height, x[0], (y[1] - y[0]) / width, (y[2] - y[0]) / height, y[0])
+        return Affine(
+            (x[1] - x[0]) / width, (x[2] - x[0]) / height, x[0], (y[1] - y[0]) / width, (y[2] - y[0]) / height, y[0]
+        )
 
     @cached_property
     def _outline(self) -> shapely.Geometry:

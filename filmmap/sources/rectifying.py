@@ -48,7 +48,9 @@ class FrameShare:
         outline = transformed(self.camera.footprint, ~transform).buffer(-0.5, join_style="mitre")
         corners = np.rint((shapely.get_coordinates(outline) - 0.5) * 16).astype(np.int32)
         seen = cv2.fillPoly(np.zeros(size[::-1], np.uint8), [corners], 1, shift=4)
-        return View(self._warped(photo, shrunk_by, transform, size), seen, transform, (pixel_mm / 1000) ** 2, self.region)
+        return View(
+            self._warped(photo, shrunk_by, transform, size), seen, transform, (pixel_mm / 1000) ** 2, self.region
+        )
 
     def _grid(self, pixel_m: float) -> tuple[Affine, tuple[int, int]]:
         """Pixels that line up with the photo's own, so that few are wasted and few are blurred."""

@@ -36,7 +36,9 @@ def sharpness(pixels: np.ndarray) -> float:
     stride = max(1, height // _ROWS_SAMPLED)
 
     def shifted(down: int, across: int) -> np.ndarray:
-        return np.ascontiguousarray(pixels[down : height - _LAG + down : stride, _LAG + across : width - _LAG + across, 1])
+        return np.ascontiguousarray(
+            pixels[down : height - _LAG + down : stride, _LAG + across : width - _LAG + across, 1]
+        )
 
     start = shifted(0, 0)
     rises = [

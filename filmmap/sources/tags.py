@@ -12,9 +12,7 @@ from filmmap.sources.decoding import opened
 
 _MOST_XMP_BYTES = 1 << 20
 # Real packets are often not well-formed XML, and hold values as attributes or as elements.
-_XMP_VALUE = re.compile(
-    r"""[\s<]([\w-]{1,40}:\w{1,60})(?:\s{0,9}=\s{0,9}["']([^"'<]{0,400})["']|>([^<]{0,400})</)"""
-)
+_XMP_VALUE = re.compile(r"""[\s<]([\w-]{1,40}:\w{1,60})(?:\s{0,9}=\s{0,9}["']([^"'<]{0,400})["']|>([^<]{0,400})</)""")
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,9 @@ class Tags:
         """Longitude and latitude."""
         in_exif = self._degrees("GPSLongitude", "W"), self._degrees("GPSLatitude", "S")
         in_xmp = (
-            self.number("drone-dji:gpslongitude", "drone-dji:gpslongtitude", "drone-dji:longitude", "sensefly:longitude"),
+            self.number(
+                "drone-dji:gpslongitude", "drone-dji:gpslongtitude", "drone-dji:longitude", "sensefly:longitude"
+            ),
             self.number("drone-dji:gpslatitude", "drone-dji:latitude", "sensefly:latitude"),
         )
         for lon, lat in (in_exif, in_xmp):
@@ -57,7 +57,9 @@ class Tags:
 def read_tags(path: Path) -> Tags:
     with opened(path) as image:
         exif = image.getexif()
-        values = {ExifTags.TAGS.get(tag, ""): value for tag, value in (dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)).items()}
+        values = {
+            ExifTags.TAGS.get(tag, ""): value for tag, value in (dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)).items()
+        }
         values |= {ExifTags.GPSTAGS.get(tag, ""): value for tag, value in exif.get_ifd(ExifTags.IFD.GPSInfo).items()}
         return Tags(image.width, image.height, image.mode, values | xmp_values(image.info.get("xmp") or b""))
 

@@ -56,9 +56,15 @@ class CropMaker:
         sets = {name: list(photos(root, name, *splits)) for name in _GROUND_SHARES if name != "rendered"}
         sets["rendered"] = [_rendered_ground(rng) for _ in range(30)]
         self.grounds = [Ground(photo) for name in _GROUND_SHARES for photo in sets[name]]
-        self._ground_odds = np.cumsum([share / len(sets[name]) for name, share in _GROUND_SHARES.items() for _ in sets[name]])
+        self._ground_odds = np.cumsum(
+            [share / len(sets[name]) for name, share in _GROUND_SHARES.items() for _ in sets[name]]
+        )
         farmland = sets["drone-cotton"][::6] + sets["tilled-straw"] + sets["cracked-soil"] + sets["pale-soil"]
-        self._film = [cutouts.real_film(sets["taco-film"], rng), cutouts.rendered_film(rng), cutouts.bag_film(root, rng)]
+        self._film = [
+            cutouts.real_film(sets["taco-film"], rng),
+            cutouts.rendered_film(rng),
+            cutouts.bag_film(root, rng),
+        ]
         self._look_alikes = [
             cutouts.cotton(root, rng),
             cutouts.stones(root, rng),
@@ -109,7 +115,11 @@ class CropMaker:
         to_level[:, 2] += (scale - 1) / 2
         pixels, targets = (
             cv2.warpAffine(
-                layer, matrix, (CROP, CROP), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REFLECT
+                layer,
+                matrix,
+                (CROP, CROP),
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REFLECT,
             ).astype(np.float32)
             for layer, matrix in ((ground.pyramid[level], to_level), (ground.targets, to_photo))
         )
@@ -126,13 +136,17 @@ class CropMaker:
         light = rng.uniform(0.85, 1.12) * (ground_colour.mean() / 130) ** 0.25
         colour = cv2.transform(sprite.colour, _colour_matrix(rng, saturation=0.3, cast=0.025, gain=0) * light)
         colour += np.float32(rng.uniform(0, 0.3) * (rng.random() < 0.4)) * (ground_colour - colour)
-        lay_down(pixels, Sprite(colour, sprite.opacity, sprite.mask), col, row, rng.uniform(0, 0.6), int(rng.integers(-2, 3)))
+        lay_down(
+            pixels, Sprite(colour, sprite.opacity, sprite.mask), col, row, rng.uniform(0, 0.6), int(rng.integers(-2, 3))
+        )
         film[there] += (cover if label else sprite.opacity)[part] * (label - film[there])
 
 
 def _rendered_ground(rng: np.random.Generator) -> LabelledPhoto:
     red, green, blue = np.array([158, 138, 114]) * rng.uniform(0.7, 1.2) + rng.normal(0, 4, 3)
-    soil = Soil(int(rng.integers(1000, 10**6)), (red, green, blue), rng.uniform(0.4, 1.4), rng.uniform(20, 150), rng.random())
+    soil = Soil(
+        int(rng.integers(1000, 10**6)), (red, green, blue), rng.uniform(0.4, 1.4), rng.uniform(20, 150), rng.random()
+    )
     pixels = soil.render(Patch(0, 0, 768, 768), 1.5).clip(0, 255).astype(np.uint8)
     return LabelledPhoto("rendered", pixels, np.zeros(pixels.shape[:2], np.uint8), 1.5)
 
@@ -174,11 +188,19 @@ def _draw_straw(pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator) 
 
 
 def _draw_drip_tape(pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator) -> None:
-    _draw_line(pixels, film, rng, 2 * CROP, int(rng.integers(2, 8)), np.array([1, 1, 1.08]) * rng.uniform(25, 120), glossy=True)
+    _draw_line(
+        pixels, film, rng, 2 * CROP, int(rng.integers(2, 8)), np.array([1, 1, 1.08]) * rng.uniform(25, 120), glossy=True
+    )
 
 
 def _draw_line(
-    pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator, length: float, width: int, tone: np.ndarray, glossy: bool = False
+    pixels: np.ndarray,
+    film: np.ndarray,
+    rng: np.random.Generator,
+    length: float,
+    width: int,
+    tone: np.ndarray,
+    glossy: bool = False,
 ) -> None:
     reach = _random_linear(rng)[0] * length / 2
     centre = rng.uniform(0, CROP, 2)
@@ -197,7 +219,9 @@ def _draw_line(
 def _photograph(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Light, lens, sensor and JPEG."""
     if rng.random() < 0.12:
-        shade = (streaked_noise(rng, pixels.shape[:2], rng.uniform(15, 70), 2, rng.uniform(0, 3)) * rng.uniform(2, 12)).clip(0, 1)
+        shade = (
+            streaked_noise(rng, pixels.shape[:2], rng.uniform(15, 70), 2, rng.uniform(0, 3)) * rng.uniform(2, 12)
+        ).clip(0, 1)
         pixels *= 1 - shade[..., None] * (np.array([1, 0.94, 0.82], np.float32) * np.float32(rng.uniform(0.3, 0.65)))
     pixels = cv2.transform(pixels, _colour_matrix(rng, saturation=0.2, cast=0.035, gain=0.14))
     lens = rng.random()

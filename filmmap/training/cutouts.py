@@ -79,7 +79,9 @@ def ground_rags(photos: Sequence[LabelledPhoto], rng: np.random.Generator, count
     sprites = []
     for choice in rng.integers(len(photos), size=count):
         pixels = photos[choice].pixels
-        sprites += [_opaque(*c) for c in _objects(pixels, _torn(np.ones(pixels.shape[:2], bool), rng).astype(np.uint8), 50)]
+        sprites += [
+            _opaque(*c) for c in _objects(pixels, _torn(np.ones(pixels.shape[:2], bool), rng).astype(np.uint8), 50)
+        ]
     return sprites
 
 

@@ -42,5 +42,7 @@ def export(network: nn.Module, resolution_mm: float, path: Path) -> None:
     onnx.save(model, path)
 
     probe = torch.rand(1, 3, 96, 160, generator=torch.Generator().manual_seed(0))
-    exported = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(None, {"rgb": probe.numpy()})[0]
+    exported = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(None, {"rgb": probe.numpy()})[
+        0
+    ]
     np.testing.assert_allclose(exported, segmentor(probe).detach().numpy(), atol=1e-3)

@@ -68,7 +68,9 @@ def split_of(image_set: str, stem: str, row: dict[str, str]) -> Split:
         tested, validated = stem.startswith("Ritzville6"), stem.startswith("Ritzville2")
     else:
         tested = image_set == "cotton-bolls-above"
-        validated = (image_set == "cracked-soil" and stem >= "agri_0_8") or (image_set == "pale-soil" and stem >= "crop_2")
+        validated = (image_set == "cracked-soil" and stem >= "agri_0_8") or (
+            image_set == "pale-soil" and stem >= "crop_2"
+        )
     return "test" if tested else "validation" if validated else "train"
 
 

@@ -40,7 +40,11 @@ def fit(network: nn.Module, root: Path, recipe: Recipe, checkpoint: Path) -> nn.
     network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
     optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=0.03, fused=True)
-    parts: dict[str, nn.Module | torch.optim.Optimizer] = {"network": network, "averaged": averaged, "optimiser": optimiser}
+    parts: dict[str, nn.Module | torch.optim.Optimizer] = {
+        "network": network,
+        "averaged": averaged,
+        "optimiser": optimiser,
+    }
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -72,9 +76,15 @@ def fit(network: nn.Module, root: Path, recipe: Recipe, checkpoint: Path) -> nn.
             unfinished = checkpoint.with_suffix(".part")
             torch.save({"step": step} | {name: part.state_dict() for name, part in parts.items()}, unfinished)
             unfinished.replace(checkpoint)
-            log.info("step %d: %s", step, {name: round(value, 3) for name, value in score(detect, root, "validation").items()})
+            log.info(
+                "step %d: %s",
+                step,
+                {name: round(value, 3) for name, value in score(detect, root, "validation").items()},
+            )
             for ground in maker.grounds:
-                wrong = detect(ground.photo.pixels, ground.photo.gsd_mm, least_logit=-1.5) & (ground.photo.labels == GROUND)
+                wrong = detect(ground.photo.pixels, ground.photo.gsd_mm, least_logit=-1.5) & (
+                    ground.photo.labels == GROUND
+                )
                 ground.false_alarms = np.argwhere(wrong & ground.far_from_film)[::3, ::-1]
     return averaged.module.eval()
 
@@ -88,7 +98,9 @@ def dice_cross_entropy(logits: Tensor, film: Tensor, weights: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def detect_film(network: nn.Module, resolution_mm: float, pixels: np.ndarray, gsd_mm: float, least_logit: float = 0) -> np.ndarray:
+def detect_film(
+    network: nn.Module, resolution_mm: float, pixels: np.ndarray, gsd_mm: float, least_logit: float = 0
+) -> np.ndarray:
     scale = min(1, gsd_mm / resolution_mm)
     reduced = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     height, width = reduced.shape[:2]

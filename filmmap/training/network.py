@@ -8,7 +8,9 @@ PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def conv(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1, relu: bool = True) -> nn.Sequential:
+def conv(
+    inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1, relu: bool = True
+) -> nn.Sequential:
     layers = [nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False), nn.BatchNorm2d(outputs)]
     return nn.Sequential(*layers, *([nn.ReLU(inplace=True)] if relu else []))
 

@@ -18,7 +18,9 @@ def score(detect: Detector, root: Path, split: Split) -> dict[str, float]:
     film_photos = list(photos(root, "taco-film", split))
     overlaps = [film_iou(detect(photo.pixels, photo.gsd_mm), photo) for photo in film_photos]
     scores = {
-        "film IoU, tier A": float(np.mean([iou for iou, photo in zip(overlaps, film_photos, strict=True) if photo.tier == "A"])),
+        "film IoU, tier A": float(
+            np.mean([iou for iou, photo in zip(overlaps, film_photos, strict=True) if photo.tier == "A"])
+        ),
         "film IoU, all tiers": float(np.mean(overlaps)),
     }
     for name in FILM_FREE_SETS:

@@ -1,0 +1,1 @@
+"""From coverage to weight and grade, by way of weighed quadrats."""

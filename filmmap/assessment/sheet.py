@@ -1,0 +1,115 @@
+"""The cells of a CSV file or a workbook, as people really save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from filmmap.errors import InputError
+from filmmap.sources.encoding import encoding_of
+
+_MOST_BYTES = 20 << 20
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ROWS_ABOVE_HEADER = 30
+_BLANKS = {"", "-", "—", "/", "na", "n/a", "#n/a", "nan", "null", "none"}
+_DEGREES = re.compile(
+    r"([NSEW]?)\s*(-?\d+)\s*[°度d ]\s*(\d+(?:\.\d+)?)\s*['′分m ]?\s*(?:(\d+(?:\.\d+)?)\s*[\"′'秒s]*)?\s*([NSEW]?)"
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str
+    cells: dict[str, str]
+    decimal_comma: bool
+
+    def text(self, column: str) -> str | None:
+        return self.cells.get(column) or None
+
+    def number(self, column: str, least: float, most: float) -> float | None:
+        text = unicodedata.normalize("NFKC", self.cells.get(column, "")).replace("−", "-").removesuffix("%").strip()
+        if text.lower() in _BLANKS:
+            return None
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not self.decimal_comma:
+            raise InputError(
+                f"{self.where}: {column} is {text}, whose comma could mean two things. Write it with a point, or none."
+            )
+        try:
+            value = _degrees(text) if column in ("lon", "lat") else float(text.replace(",", "."))
+        except ValueError:
+            raise InputError(f"{self.where}: {column} is '{text}', which is not a number. Correct that cell.") from None
+        if not least <= value <= most:
+            raise InputError(
+                f"{self.where}: {column} is {text}, outside {least:g} to {most:g}. Check its unit and its column."
+            )
+        return value
+
+
+def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: str | None = None) -> list[Row]:
+    """The rows under the header that holds `required`. `titles` gives each column's accepted titles, split by spaces."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the path.")
+    if path.stat().st_size > _MOST_BYTES:
+        raise InputError(
+            f"{path}: is over {_MOST_BYTES >> 20} MB, too large for such a sheet. Check that it is the right file."
+        )
+    column_of = {_plain(title): column for column, accepted in titles.items() for title in (column, *accepted.split())}
+    for rows, decimal_comma in _readings(path, encoding):
+        for header, cells in enumerate(rows[:_ROWS_ABOVE_HEADER]):
+            columns = [column_of.get(_plain(cell)) for cell in cells]
+            if required not in columns or len(set(columns) - {None}) < 2:
+                continue
+            if twice := {column for column in columns if column and columns.count(column) > 1}:
+                raise InputError(f"{path}: two columns both mean {', '.join(sorted(twice))}. Remove or rename one.")
+            table = []
+            for number, row in enumerate(rows[header + 1 :], header + 2):
+                if any(row[len(cells) :]):
+                    raise InputError(
+                        f"{path}, row {number}: has more cells than the header. Look for a stray separator."
+                    )
+                known = {column: cell for column, cell in zip(columns, row, strict=False) if column}
+                if any(known.values()) and row != cells:
+                    table.append(Row(f"{path}, row {number}", known, decimal_comma))
+            return table
+    raise InputError(
+        f"{path}: no header row with a {required} column. The columns that filmmap reads are: {', '.join(titles)}."
+    )
+
+
+def _readings(path: Path, encoding: str | None) -> Iterator[tuple[list[list[str]], bool]]:
+    """Each worksheet, or the text split at each usual separator, and whether a comma in it is a decimal mark."""
+    try:
+        if path.suffix.lower() in _WORKBOOKS:
+            workbook = CalamineWorkbook.from_path(path)
+            for name in workbook.sheet_names:
+                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield (
+                    [[str(cell).strip().removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in rows],
+                    False,
+                )
+            return
+        content = path.read_bytes()
+        text = content.decode(encoding_of(content, path, encoding)).lstrip("\ufeff")
+        for separator in ",;\t|":
+            reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+            yield [[cell.strip() for cell in row] for row in reader], separator == ";"
+    except (CalamineError, UnicodeError, csv.Error, OSError) as error:
+        raise InputError(f"{path}: cannot be read ({error}). Save it again as CSV or xlsx.") from None
+
+
+def _plain(title: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title).lower())
+
+
+def _degrees(text: str) -> float:
+    text = text.replace(",", ".")
+    if not (match := _DEGREES.fullmatch(text)):
+        return float(text.removesuffix("°"))
+    before, degrees, minutes, seconds, after = match.groups()
+    value = abs(int(degrees)) + float(minutes) / 60 + float(seconds or 0) / 3600
+    return -value if degrees.startswith("-") or (before or after) in ("S", "W") else value

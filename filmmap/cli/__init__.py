@@ -1,0 +1,36 @@
+"""The `filmmap` command. Each subcommand is a thin wrapper on the Python function of the same name."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from filmmap import __version__
+from filmmap.cli.inspect import inspect
+from filmmap.cli.segment import segment
+from filmmap.cli.simulate import simulate
+from filmmap.cli.survey import survey
+from filmmap.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A Chinese Windows console has no "²".
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[survey, inspect, segment, simulate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="filmmap")
+def main() -> None:
+    """Map residual plastic mulch film from drone imagery."""

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from filmmap.language import LANGUAGES
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+inputs = click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path))
+output_folder = click.option("-o", "--output", required=True, type=FOLDER, help="Folder for the results.")
+height = click.option("--height", type=float, help="Height above the ground in metres. Overrides the photos' tags.")
+pitch = click.option("--pitch", type=float, help="Camera pitch for photos whose tags give none; -90 is straight down.")
+model = click.option("--model", type=FILE, help="An ONNX model to use in place of the shipped one.")
+film_class = click.option(
+    "--film-class", multiple=True, help="A class of --model that is film, by name or number. May be repeated."
+)
+resolution = click.option(
+    "--resolution", type=float, help="The pixel size that --model works at, in mm, if it does not say."
+)
+workers = click.option("--workers", type=int, help="Images worked on at once.  [default: one a core, up to 8]")
+encoding = click.option("--encoding", help="Text encoding of the sheet and of shapefiles, if it is detected wrongly.")
+lang = click.option(
+    "--lang", type=click.Choice(LANGUAGES), default="en", show_default=True, help="Language of the results."
+)

@@ -1,0 +1,1 @@
+"""The Python function behind each command. These tie the stages together."""

@@ -1,0 +1,21 @@
+"""What filmmap reads from a flight, without looking for film."""
+
+from typing import Any
+
+from filmmap.progress import Report, reporting
+from filmmap.sources.discovery import Inputs
+from filmmap.sources.flight import read_flight
+
+_KEYS = ("name", "lon", "lat", "height_m", "yaw", "pitch", "roll", "focal_px", "gsd_mm", "status", "reason")
+_MORE_KEYS = ("height_source", "focal_source", "taken")
+
+
+def inspect(
+    inputs: Inputs, *, height: float | None = None, pitch: float | None = None, progress: bool | Report = True
+) -> list[dict[str, Any]]:
+    """One dictionary for each image, with None for what is unknown."""
+    with reporting(progress) as report:
+        flight = read_flight(inputs, height, pitch, report)
+    rows = [frame.facts() for frame in flight.frames] + [mosaic.facts() for mosaic in flight.mosaics]
+    rows = [row | {"status": "skipped" if row.get("reason") else "used"} for row in rows]
+    return [{key: row.get(key) for key in (*_KEYS, *_MORE_KEYS)} for row in rows]

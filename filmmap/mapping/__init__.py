@@ -1,0 +1,1 @@
+"""From film scores to pieces, and from pieces to totals by cell, frame and field."""

@@ -1,0 +1,50 @@
+"""Polygons that follow the edges of pixels, so that their area is the count of those pixels."""
+
+import cv2
+import numpy as np
+import shapely
+
+from filmmap.layer import Layer
+
+LEAST_PIXELS = 4
+"""Anything smaller cannot be told from a speck of glare."""
+
+
+def film_mask(scores: np.ndarray, threshold: float, seen: np.ndarray | None = None) -> np.ndarray:
+    mask = (scores > threshold).view(np.uint8)
+    return mask if seen is None else np.bitwise_and(mask, seen, out=mask)
+
+
+def trace_pieces(mask: np.ndarray, scores: np.ndarray) -> Layer:
+    """Each 8-connected piece: `geometry` in pixel coordinates, `pixels` and mean `score`. Specks are erased from `mask`."""
+    count, labels = cv2.connectedComponents(mask)
+    film = np.flatnonzero(mask.view(bool))
+    label_of = labels.ravel()[film]
+    pixels = np.bincount(label_of, minlength=count)
+    score = np.bincount(label_of, scores.ravel()[film].clip(0, 1), count) / np.maximum(pixels, 1)
+    mask.ravel()[film[pixels[label_of] < LEAST_PIXELS]] = 0
+    if pixels.max() < LEAST_PIXELS:
+        return Layer.from_rows([], geometry=object, pixels=int, score=float)
+
+    # Contours run through pixel centres. On a doubled mask, those round to the original pixels' corners.
+    doubled = cv2.resize(mask, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    contours, hierarchy = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    lengths = np.fromiter(map(len, contours), int)
+    points = np.concatenate(contours)[:, 0]
+    cols, rows = (points[np.cumsum(lengths) - 1] // 2).T
+    ring_label = labels[rows, cols]
+    corners, ring_of = (points + 1) // 2, np.repeat(np.arange(len(contours)), lengths)
+    moved = np.r_[True, np.diff(corners, axis=0).any(axis=1) | (np.diff(ring_of) > 0)]
+    rings = shapely.linearrings(corners[moved].astype(float), indices=ring_of[moved])
+    shells_first = np.lexsort((hierarchy[0, :, 3] >= 0, ring_label))
+    kept, polygon_of = np.unique(ring_label[shells_first], return_inverse=True)
+    polygons = shapely.polygons(rings[shells_first], indices=polygon_of)
+    pinched = ~shapely.is_valid(polygons)
+    polygons[pinched] = shapely.make_valid(polygons[pinched], method="structure", keep_collapsed=False)
+    return Layer({"geometry": polygons, "pixels": pixels[kept], "score": score[kept]})
+
+
+def lengths_of(outlines: np.ndarray) -> np.ndarray:
+    """The long side of the smallest rectangle around each."""
+    corners = shapely.get_coordinates(shapely.oriented_envelope(outlines)).reshape(-1, 5, 2)
+    return np.linalg.norm(np.diff(corners[:, :3], axis=1), axis=2).max(axis=1, initial=0)

@@ -1,0 +1,31 @@
+"""Counting once the pieces that lie where one view's ground meets another's."""
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from filmmap.layer import Layer
+from filmmap.mapping.outlines import lengths_of
+
+
+def join_across_seams(parts: Layer, view_of: np.ndarray, pixel_m: np.ndarray) -> Layer:
+    """One row for each piece, from the parts of it that different views saw."""
+    outlines = parts["geometry"]
+    first, second = shapely.STRtree(outlines).query(outlines, "dwithin", 0.75 * pixel_m)
+    linked = view_of[first] != view_of[second]
+    links = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(parts),) * 2)
+    _, piece_of = connected_components(links, directed=False)
+
+    order = np.lexsort((-parts["area_cm2"], piece_of))
+    counts = np.bincount(piece_of)
+    starts = np.cumsum(counts) - counts
+    pieces = parts.take(order[starts])
+    owned_cm2 = np.bincount(piece_of, parts["area_cm2"] * parts["owned"])
+    # Where one view saw the whole piece, its outline stands; otherwise the parts are put together.
+    for piece in np.flatnonzero((counts > 1) & (pieces["area_cm2"] < 0.999 * owned_cm2)):
+        whole = shapely.union_all(outlines[order[starts[piece] : starts[piece] + counts[piece]]])
+        pieces["geometry"][piece], pieces["area_cm2"][piece] = whole, owned_cm2[piece]
+        pieces["length_cm"][piece] = 100 * lengths_of(np.array([whole]))[0]
+    # When frames disagree about where a piece is, the half rule counts it once on average.
+    return pieces.take((counts > 1) | (pieces["owned"] >= 0.5))

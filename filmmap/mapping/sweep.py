@@ -1,0 +1,147 @@
+"""Measuring a whole flight: each patch of ground once, by the best view of it that passes screening."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from filmmap.errors import UnusableImage
+from filmmap.inference.segmentor import Segmentor
+from filmmap.layer import Layer, repeated
+from filmmap.mapping.measuring import measure
+from filmmap.mapping.seams import join_across_seams
+from filmmap.mapping.store import Store
+from filmmap.progress import Report, in_parallel
+from filmmap.sources.camera import Camera
+from filmmap.sources.flight import Flight
+from filmmap.sources.orthomosaic import Orthomosaic
+from filmmap.sources.ownership import owned_regions
+from filmmap.sources.rectifying import FrameShare
+from filmmap.sources.view import ViewSource
+
+PHOTOS = "photos"
+_BATCH = 20_000
+_SEEN_BETTER = "not needed: other images show all of its ground"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What stays in memory of one view."""
+
+    name: str
+    key: str
+    content_hash: str
+    reused: bool
+    region: shapely.Geometry
+    observed_m2: float
+    pixel_mm: float
+    photo_transform: str
+
+    @property
+    def photo(self) -> str:
+        return f"{PHOTOS}/{self.key}.jpg"
+
+
+@dataclass
+class Sweep:
+    model: Segmentor
+    crs: CRS
+    store: Store
+    tile: int
+    workers: int | None
+    report: Report
+    views: list[Measured] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """For each file left out, why."""
+
+    def measure_frames(self, flight: Flight, cameras: dict[str, Camera]) -> None:
+        """Screening needs the pixels, so ground is shared out first, and again around each frame that fails."""
+        self.reasons |= {frame.name: frame.reason for frame in flight.frames if frame.reason}
+        done: dict[str, Measured] = {}
+        while True:
+            frames = [frame for frame in flight.frames if frame.name not in self.reasons]
+            regions = owned_regions([cameras[frame.name] for frame in frames])
+            shares = [
+                FrameShare(frame, cameras[frame.name], region, self.model.resolution_mm)
+                for frame, region in zip(frames, regions, strict=True)
+                if not region.is_empty
+            ]
+            changed = [share for share in shares if share.name not in done or done[share.name].region != share.region]
+            failures = len(self.reasons)
+            done |= {view.name: view for view in self._measure_all(changed, "Finding film")}
+            if len(self.reasons) == failures:
+                break
+        self.views += [done[share.name] for share in shares]
+        self.reasons |= {f.name: _SEEN_BETTER for f, region in zip(frames, regions, strict=True) if region.is_empty}
+
+    def measure_mosaic(self, mosaic: Orthomosaic) -> None:
+        taken = shapely.STRtree([view.region for view in self.views])
+        _ = mosaic.content_hash  # Read once here, not by every worker.
+        views = self._measure_all(
+            mosaic.blocks(self.crs, self.model.resolution_mm, taken), f"Finding film in {mosaic.name}"
+        )
+        if mosaic.name not in self.reasons:
+            self.views += views
+            if not views:
+                self.reasons[mosaic.name] = "nothing to measure: all of it is void, or shown by other images"
+
+    def observed(self) -> Layer:
+        """The ground that each view measured, with its overlay photo."""
+        rows = [vars(view) | {"geometry": view.region, "frame": view.name, "photo": view.photo} for view in self.views]
+        return Layer.from_rows(
+            rows, geometry=object, frame=object, observed_m2=float, pixel_mm=float, photo=object, photo_transform=object
+        )
+
+    def pieces(self, folder: Path) -> Iterator[Layer]:
+        """All pieces, in batches. Each view's overlay photo is written under `folder` on the way."""
+        (folder / PHOTOS).mkdir()
+        batch: list[Layer] = []
+        waiting = 0
+        seams = []
+        for done, view in enumerate(self.views, 1):
+            measurement = self.store.load(view.key)
+            if measurement is None:
+                raise OSError(f"the measurement of {view.name} vanished during the run")
+            (folder / view.photo).write_bytes(measurement.photo)
+            count = len(measurement.pieces)
+            pieces = measurement.pieces.adding(frame=repeated(view.name, count), photo=repeated(view.photo, count))
+            seams.append(pieces.take(pieces["on_seam"]))
+            batch.append(pieces.take(~pieces["on_seam"]))
+            waiting += count
+            if waiting >= _BATCH:
+                yield _finished(Layer.joined(batch))
+                batch, waiting = [], 0
+            self.report("Counting pieces", done, len(self.views))
+        view_of = np.repeat(np.arange(len(seams)), [len(parts) for parts in seams])
+        pixel_m = np.array([view.pixel_mm for view in self.views])[view_of] / 1000
+        joined = join_across_seams(Layer.joined(seams), view_of, pixel_m) if len(view_of) else seams[0]
+        yield _finished(Layer.joined([*batch, joined]))
+
+    def _measure_all(self, sources: Sequence[ViewSource], stage: str) -> list[Measured]:
+        return [view for view in in_parallel(self._measure, sources, self.workers, self.report, stage) if view]
+
+    def _measure(self, source: ViewSource) -> Measured | None:
+        try:
+            content_hash = source.content_hash()
+            key = self.store.key(content_hash, source.placement())
+            result = stored = self.store.load(key)
+            if result is None:
+                view = source.view()
+                if view is None:
+                    return None
+                result = measure(view, self.model, self.tile)
+                self.store.save(key, result)
+        except UnusableImage as error:
+            self.reasons[source.name] = str(error)
+            return None
+        placed = " ".join(f"{value:.4f}" for value in result.photo_transform[:6])
+        return Measured(
+            source.name, key, content_hash, bool(stored), result.region, result.observed_m2, result.pixel_mm, placed
+        )
+
+
+def _finished(pieces: Layer) -> Layer:
+    return pieces.without("owned", "on_seam").adding(review=repeated(None, len(pieces)))

@@ -1,0 +1,1 @@
+"""The files that a survey leaves: GeoPackage, rasters, web map and summary."""

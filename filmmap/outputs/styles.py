@@ -1,0 +1,117 @@
+"""QGIS styles (QML) for the survey's layers and rasters."""
+
+import math
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from filmmap.mapping.tally import WRONG, least_seen_m2
+from filmmap.outputs.legend import (
+    FILM_COLOUR,
+    QUADRAT_COLOUR,
+    UNKNOWN_COLOUR,
+    Legend,
+    coverage_legend,
+    grade_legend,
+    state_labels,
+)
+from filmmap.outputs.results import Results
+
+Rule = tuple[str, str, dict[str, str]]
+"""A filter, its label and the symbol's options."""
+
+_CLOSE_SCALE = 500
+
+
+def layer_styles(results: Results) -> dict[str, str]:
+    say = results.say
+    legend = grade_legend(say) if results.calibrated else coverage_legend(say)
+    labels = state_labels(say)
+    seen = f'"observed_m2" >= {least_seen_m2(results.cell_m)}'
+    cells = [(f"{seen} AND {test}", label, _fill(colour)) for test, label, colour in _class_filters(legend)]
+    fields = [(test, label, _fill(colour, 110, "#303030", 0.4)) for test, label, colour in _class_filters(legend)]
+    hatched = _fill(UNKNOWN_COLOUR, outline="#606060") | {"style": "b_diagonal"}
+    statuses = {"used": "#404040", "skipped": "#d7191c"}
+    markers = {"to_dig": "#ffffff", "dug": QUADRAT_COLOUR}
+    return {
+        "cells": _vector([*cells, ("ELSE", say("Too little seen"), _fill(UNKNOWN_COLOUR, 70))]),
+        "fields": _vector([*fields, ("ELSE", labels["not_surveyed"], hatched)], label="field"),
+        "pieces": _vector(
+            [
+                (f"\"review\" IS NOT '{WRONG}'", say("Pieces"), _fill(FILM_COLOUR, 130, FILM_COLOUR)),
+                ("ELSE", WRONG, hatched),
+            ],
+            farthest_scale=_CLOSE_SCALE,
+        ),
+        "frames": _vector(
+            [(f"\"status\" = '{s}'", labels[s], _fill(colour, 0, colour)) for s, colour in statuses.items()]
+        ),
+        "observed": _vector([("TRUE", say("Ground seen"), _fill(UNKNOWN_COLOUR, 0, "#808080"))]),
+        "quadrats": _vector(
+            [(f"\"status\" = '{s}'", labels[s], _marker(colour)) for s, colour in markers.items()], points=True
+        ),
+    }
+
+
+def raster_style(classes: Sequence[tuple[float, str, str]]) -> str:
+    """`classes` holds the top, colour and label of each."""
+    root = Element("qgis", version="3.40.0", styleCategories="Symbology")
+    renderer = SubElement(
+        SubElement(root, "pipe"), "rasterrenderer", type="singlebandpseudocolor", band="1", opacity="1"
+    )
+    shader = SubElement(SubElement(renderer, "rastershader"), "colorrampshader", colorRampType="DISCRETE", clip="0")
+    for top, colour, label in classes:
+        SubElement(shader, "item", value=f"{top:g}", color=colour, alpha="255", label=label)
+    SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
+    return tostring(root, "unicode")
+
+
+def _class_filters(legend: Legend) -> list[tuple[str, str, str]]:
+    column = f'"{legend.column}"'
+    return [
+        (
+            f"{column} {'>' if low else '>='} {low:g}" + (f" AND {column} <= {top:g}" if top < math.inf else ""),
+            label,
+            colour,
+        )
+        for low, top, colour, label in legend.classes()
+    ]
+
+
+def _vector(rules: Sequence[Rule], points: bool = False, label: str | None = None, farthest_scale: int = 0) -> str:
+    root = Element(
+        "qgis", version="3.40.0", labelsEnabled=str(int(bool(label))), minScale=str(farthest_scale), maxScale="0"
+    )
+    root.set("hasScaleBasedVisibilityFlag", str(int(bool(farthest_scale))))
+    renderer = SubElement(root, "renderer-v2", type="RuleRenderer")
+    listed, symbols = SubElement(renderer, "rules", key="root"), SubElement(renderer, "symbols")
+    for number, (test, text, options) in enumerate(rules):
+        SubElement(listed, "rule", key=f"rule{number}", symbol=str(number), filter=test, label=text)
+        symbol = SubElement(symbols, "symbol", type="marker" if points else "fill", name=str(number), alpha="1")
+        layer = SubElement(symbol, "layer", {"class": "SimpleMarker" if points else "SimpleFill", "enabled": "1"})
+        table = SubElement(layer, "Option", type="Map")
+        for name, value in options.items():
+            SubElement(table, "Option", name=name, type="QString", value=value)
+    if label:
+        settings = SubElement(SubElement(root, "labeling", type="simple"), "settings")
+        style = SubElement(
+            settings, "text-style", fieldName=label, fontSize="10", textColor="0,0,0,255", textOpacity="1"
+        )
+        SubElement(
+            style, "text-buffer", bufferDraw="1", bufferSize="0.8", bufferColor="255,255,255,255", bufferOpacity="1"
+        )
+        SubElement(settings, "placement", placement="4")
+    SubElement(root, "layerGeometryType").text = "0" if points else "2"
+    return tostring(root, "unicode")
+
+
+def _fill(colour: str, alpha: int = 255, outline: str | None = None, width: float = 0.2) -> dict[str, str]:
+    edge = {"outline_color": _rgba(outline), "outline_width": str(width)} if outline else {"outline_style": "no"}
+    return {"color": _rgba(colour, alpha)} | edge
+
+
+def _marker(colour: str) -> dict[str, str]:
+    return _fill(colour, outline=QUADRAT_COLOUR, width=0.4) | {"name": "square", "size": "1.8"}
+
+
+def _rgba(colour: str, alpha: int = 255) -> str:
+    return ",".join(map(str, [*bytes.fromhex(colour[1:]), alpha]))
