@@ -38,8 +38,9 @@ def fit_calibration(quadrats: Layer, sheet: Path) -> Calibration:
     fields = len(set(used["field"]))
     if len(used) < _LEAST_QUADRATS or fields < _LEAST_FIELDS:
         raise InputError(
-            f"{sheet}: {len(used)} of its {len(quadrats)} quadrats, in {fields} fields, have a weight and lie on surveyed "
-            f"ground. A calibration needs {_LEAST_QUADRATS} in {_LEAST_FIELDS} fields. Check positions and photo names, or dig more."
+            f"{sheet}: {len(used)} of its {len(quadrats)} quadrats, in {fields} fields, have a weight and lie on "
+            f"surveyed ground. A calibration needs {_LEAST_QUADRATS} in {_LEAST_FIELDS} fields. "
+            "Check positions and photo names, or dig more."
         )
     depths, counts = np.unique(used["depth_cm"], return_counts=True)
     depth_cm = float(depths[counts.argmax()])

@@ -13,7 +13,7 @@ _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 def dig_sites(cells: Layer, fields: Layer, observed: Layer, crs: CRS) -> Layer:
     cells = cells.take(cells["observed_m2"] >= 0.9 * np.percentile(cells["observed_m2"], 90))
     views = shapely.STRtree(observed["geometry"])
-    rows = []
+    rows: list[dict[str, object]] = []
     for field, shape in zip(fields["field"], fields["geometry"], strict=True):
         west, _, east, _ = shape.bounds
         span = np.arange(*np.searchsorted(cells["x"], [west, east]))

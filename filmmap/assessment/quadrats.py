@@ -5,7 +5,6 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import shapely
 from pyproj import CRS
-from scipy.spatial import KDTree
 
 from filmmap.assessment.sheet import Row, read_sheet
 from filmmap.errors import InputError
@@ -52,16 +51,16 @@ def _quadrat(row: Row) -> dict[str, str | float | None]:
 
 
 def match_quadrats(quadrats: Layer, cells: Layer, frames: Layer, crs: CRS) -> Layer:
-    """Adds geometry, `coverage_pct`, and `matched_by`: sheet, photo, position, or None if the survey did not see the place.
+    """Adds geometry, `coverage_pct` and `matched_by`: sheet, photo, position, or None for ground not seen.
 
     GPS error is larger than a quadrat, so a position takes the mean of all the ground seen around it.
     """
     x, y = transformer(WGS84, crs).transform(quadrats["lon"], quadrats["lat"])
     placed = np.isfinite(x) & np.isfinite(y)
-    geometry = np.where(placed, shapely.points(x, y), None)
+    geometry = shapely.points(x, y)
+    geometry[~placed] = None
     coverage = quadrats["coverage_pct"].copy()
-    matched_by = np.where(np.isnan(coverage), None, "sheet").astype(object)
-    tree = KDTree(np.column_stack([cells["x"], cells["y"]]))
+    matched_by = np.array([None if np.isnan(value) else "sheet" for value in coverage], dtype=object)
     for index, photo in enumerate(quadrats["photo"]):
         frame = _frame_named(photo, frames["name"]) if photo else None
         if frame is not None and not placed[index]:
@@ -70,7 +69,7 @@ def match_quadrats(quadrats: Layer, cells: Layer, frames: Layer, crs: CRS) -> La
             continue
         if frame is not None and np.isfinite(frames["coverage_pct"][frame]):
             coverage[index], matched_by[index] = frames["coverage_pct"][frame], "photo"
-        elif placed[index] and (near := tree.query_ball_point((x[index], y[index]), _SITE_RADIUS_M)):
+        elif placed[index] and (near := np.hypot(cells["x"] - x[index], cells["y"] - y[index]) < _SITE_RADIUS_M).any():
             coverage[index] = 100 * cells["film_m2"][near].sum() / cells["observed_m2"][near].sum()
             matched_by[index] = "position"
     return quadrats.adding(geometry=geometry, coverage_pct=coverage, matched_by=matched_by)

@@ -36,9 +36,7 @@ class Row:
         if text.lower() in _BLANKS:
             return None
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not self.decimal_comma:
-            raise InputError(
-                f"{self.where}: {column} is {text}, whose comma could mean two things. Write it with a point, or none."
-            )
+            raise InputError(f"{self.where}: {column} is {text}, whose comma is ambiguous. Use a point, or none.")
         try:
             value = _degrees(text) if column in ("lon", "lat") else float(text.replace(",", "."))
         except ValueError:

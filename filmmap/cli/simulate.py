@@ -20,9 +20,6 @@ def simulate(**given: Any) -> None:
     """Render a flight, with its exact truth."""
     truth = filmmap.simulate(**given)
     folder = given["output"]
-    click.echo(
-        f"Rendered {truth['frames']} photos of {len(truth['fields'])} fields with {truth['pieces']:,} pieces. Survey them with:"
-    )
-    click.echo(
-        f'  filmmap survey "{folder / "photos"}" --fields "{folder / "fields.geojson"}" --quadrats "{folder / "quadrats.csv"}" -o out'
-    )
+    click.echo(f"Rendered {truth['frames']} photos with {truth['pieces']:,} pieces of film. Survey them with:")
+    tables = f'--fields "{folder / "fields.geojson"}" --quadrats "{folder / "quadrats.csv"}"'
+    click.echo(f'  filmmap survey "{folder / "photos"}" {tables} -o out')

@@ -105,7 +105,8 @@ def _write_boundaries(path: Path, farm: list[Field]) -> None:
 
 
 def _write_truth(folder: Path, farm: list[Field]) -> dict[str, Any]:
-    rows, totals = [], []
+    rows: list[list[object]] = []
+    totals: list[dict[str, Any]] = []
     for field in farm:
         pieces, observed_m2 = true_pieces(field)
         places = shapely.get_coordinates(reprojected(pieces["geometry"], LOCAL_CRS, WGS84)).round(8).tolist()
@@ -116,7 +117,7 @@ def _write_truth(folder: Path, farm: list[Field]) -> dict[str, Any]:
         total = _totals(observed_m2, float(pieces["area_cm2"].sum()) / 1e4, len(pieces))
         totals.append({"field": field.name} | total | {"weight_kg_hm2": 10 * buried_grams(total["coverage_pct"])})
     _write_csv(folder / "pieces.csv", ["field", "lon", "lat", "area_cm2"], rows)
-    truth = {"format": 1, "rendered": True, "frames": sum(len(field.shots) for field in farm)}
+    truth: dict[str, Any] = {"format": 1, "rendered": True, "frames": sum(len(field.shots) for field in farm)}
     truth |= _totals(*(sum(total[key] for total in totals) for key in ("observed_m2", "film_m2", "pieces")))
     (folder / "truth.json").write_text(json.dumps(truth | {"fields": totals}, indent=1), encoding="utf-8")
     return truth | {"fields": totals}

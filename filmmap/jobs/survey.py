@@ -4,19 +4,18 @@ import os
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import cv2
 import numpy as np
 import shapely
 
 from filmmap import __version__
-from filmmap.assessment.quadrats import read_quadrats
 from filmmap.errors import InputError, require_between
 from filmmap.inference.segmentor import SHIPPED_MODEL, Segmentor
 from filmmap.inference.tiling import DEFAULT_TILE
+from filmmap.jobs.assessing import AssessingOptions, read_assessing
 from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
-from filmmap.language import Wording
 from filmmap.layer import Layer
 from filmmap.mapping.areas import areas_flown
 from filmmap.mapping.store import Store
@@ -38,7 +37,6 @@ def survey(
     output: File,
     *,
     fields: File | None = None,
-    quadrats: File | None = None,
     model: File | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
@@ -50,20 +48,20 @@ def survey(
     encoding: str | None = None,
     tile: int = DEFAULT_TILE,
     workers: int | None = None,
-    lang: str = "en",
     progress: bool | Report = True,
+    **assessing_options: Unpack[AssessingOptions],
 ) -> dict[str, Any]:
     """Map the film in photos or orthomosaics, write the results into the folder `output`, and return the summary.
 
     The options are those of `filmmap survey`. Raises InputError for input that cannot be used.
     """
-    options = {"height": height, "pitch": pitch, "cell": cell, "crs": crs, "tile": tile, "lang": lang}
+    options = {"height": height, "pitch": pitch, "cell": cell, "crs": crs, "tile": tile}
     require_between("--cell", cell, 0.05, 1000)
     require_between("--tile", tile, 128, 4096)
     require_between("--workers", workers, 1, 256)
-    say, inputs = Wording(lang), as_paths(inputs)
+    inputs = as_paths(inputs)
     detector = Segmentor(Path(model) if model else None, film_class, resolution)
-    dug = (Path(quadrats), read_quadrats(Path(quadrats), encoding)) if quadrats else None
+    assessing = read_assessing(encoding, **assessing_options)
     with reporting(progress) as report:
         flight = read_flight(inputs, height, pitch, report)
         if flight.centre is None:
@@ -93,9 +91,9 @@ def survey(
                 observed,
                 sweep.pieces(folder.staging),
                 boundaries or areas_flown(observed["geometry"]),
-                _provenance(sweep, options, {"fields": fields, "quadrats": quadrats}),
+                _provenance(sweep, options, {"fields": fields}),
             )
-            summary = deliver(folder.staging, measured, cell, dug, say, report)
+            summary = deliver(folder.staging, measured, cell, assessing, report)
             kept = folder.publish()
             store.keep_only({view.key for view in sweep.views})
     return summary | {"edited_files_kept": [str(path) for path in kept]}
@@ -113,7 +111,7 @@ def _frames_layer(flight: Flight, sweep: Sweep, outlines: dict[str, shapely.Geom
     ]
     rows += [mosaic.facts() for mosaic in flight.mosaics]
     for row in rows:
-        name = row["name"]
+        name = str(row["name"])
         row |= {"geometry": outlines.get(name), "reason": sweep.reasons.get(name)}
         row |= {"status": "used", "sha256": views[name].content_hash} if name in views else {"status": "skipped"}
     return Layer.from_rows(

@@ -41,7 +41,7 @@ def measure(view: View, model: Segmentor, tile: int) -> Measurement:
     outlines = traced["geometry"]
     on_seam = ~shapely.contains(interior, outlines)
     owned = np.ones(len(traced))
-    owned[on_seam] = shapely.area(shapely.intersection(region, outlines[on_seam])) / traced["pixels"][on_seam]
+    owned[on_seam] = shapely.area(shapely.intersection(region, outlines[on_seam])) / shapely.area(outlines[on_seam])
     pixel_cm = 100 * math.sqrt(view.pixel_m2)
     outlines = transformed(outlines, view.transform)
     pieces = Layer(
@@ -57,5 +57,10 @@ def measure(view: View, model: Segmentor, tile: int) -> Measurement:
     photo, shown = overlay_jpeg(view.pixels, mask, _PHOTO_SIDE, view.seen)
     observed_m2 = region.area * view.pixel_m2
     return Measurement(
-        view.region, observed_m2, 10 * pixel_cm, pieces.take(owned > 1e-6), photo, view.transform * Affine.scale(*shown)
+        view.region,
+        observed_m2,
+        10 * pixel_cm,
+        pieces.take(owned * traced["pixels"] > 0.1),
+        photo,
+        view.transform @ Affine.scale(*shown),
     )

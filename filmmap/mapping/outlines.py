@@ -8,6 +8,7 @@ from filmmap.layer import Layer
 
 LEAST_PIXELS = 4
 """Anything smaller cannot be told from a speck of glare."""
+_HAIR = 1e-4
 
 
 def film_mask(scores: np.ndarray, threshold: float, seen: np.ndarray | None = None) -> np.ndarray:
@@ -16,10 +17,10 @@ def film_mask(scores: np.ndarray, threshold: float, seen: np.ndarray | None = No
 
 
 def trace_pieces(mask: np.ndarray, scores: np.ndarray) -> Layer:
-    """Each 8-connected piece: `geometry` in pixel coordinates, `pixels` and mean `score`. Specks are erased from `mask`."""
+    """Each 8-connected piece: its outline in pixel coordinates, `pixels` and mean `score`. Erases specks in `mask`."""
     count, labels = cv2.connectedComponents(mask)
     film = np.flatnonzero(mask.view(bool))
-    label_of = labels.ravel()[film]
+    label_of = labels.ravel()[film].astype(np.intp)
     pixels = np.bincount(label_of, minlength=count)
     score = np.bincount(label_of, scores.ravel()[film].clip(0, 1), count) / np.maximum(pixels, 1)
     mask.ravel()[film[pixels[label_of] < LEAST_PIXELS]] = 0
@@ -33,15 +34,29 @@ def trace_pieces(mask: np.ndarray, scores: np.ndarray) -> Layer:
     points = np.concatenate(contours)[:, 0]
     cols, rows = (points[np.cumsum(lengths) - 1] // 2).T
     ring_label = labels[rows, cols]
-    corners, ring_of = (points + 1) // 2, np.repeat(np.arange(len(contours)), lengths)
-    moved = np.r_[True, np.diff(corners, axis=0).any(axis=1) | (np.diff(ring_of) > 0)]
-    rings = shapely.linearrings(corners[moved].astype(float), indices=ring_of[moved])
+    rings = _rings((points + 1) // 2, np.repeat(np.arange(len(contours)), lengths))
     shells_first = np.lexsort((hierarchy[0, :, 3] >= 0, ring_label))
     kept, polygon_of = np.unique(ring_label[shells_first], return_inverse=True)
     polygons = shapely.polygons(rings[shells_first], indices=polygon_of)
-    pinched = ~shapely.is_valid(polygons)
-    polygons[pinched] = shapely.make_valid(polygons[pinched], method="structure", keep_collapsed=False)
     return Layer({"geometry": polygons, "pixels": pixels[kept], "score": score[kept]})
+
+
+def _rings(corners: np.ndarray, ring_of: np.ndarray) -> np.ndarray:
+    """Grown by a hair, so that pixels that meet only at a corner are joined by a neck and the polygon is valid."""
+    steps = np.sign(corners[_following(ring_of)] - corners)
+    moves = steps.any(axis=1)
+    corners, ring_of, leaving = corners[moves], ring_of[moves], steps[moves]
+    arriving = np.empty_like(leaving)
+    arriving[_following(ring_of)] = leaving
+    outward = np.sign(arriving + leaving)[:, ::-1] * [-1, 1]
+    return shapely.linearrings(corners + _HAIR * outward, indices=ring_of)
+
+
+def _following(ring_of: np.ndarray) -> np.ndarray:
+    following = np.arange(1, len(ring_of) + 1)
+    starts = np.flatnonzero(np.diff(ring_of, prepend=-1))
+    following[np.roll(starts, -1) - 1] = starts
+    return following
 
 
 def lengths_of(outlines: np.ndarray) -> np.ndarray:

@@ -12,8 +12,11 @@ from filmmap.mapping.outlines import lengths_of
 def join_across_seams(parts: Layer, view_of: np.ndarray, pixel_m: np.ndarray) -> Layer:
     """One row for each piece, from the parts of it that different views saw."""
     outlines = parts["geometry"]
-    first, second = shapely.STRtree(outlines).query(outlines, "dwithin", 0.75 * pixel_m)
-    linked = view_of[first] != view_of[second]
+    near = shapely.box(*(shapely.bounds(outlines) + pixel_m[:, None] * [-1, -1, 1, 1]).T)
+    pairs = shapely.STRtree(outlines).query(near)
+    first, second = pairs[:, view_of[pairs[0]] < view_of[pairs[1]]]
+    shapely.prepare(outlines[first])
+    linked = shapely.dwithin(outlines[first], outlines[second], 0.75 * pixel_m[first])
     links = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(parts),) * 2)
     _, piece_of = connected_components(links, directed=False)
 

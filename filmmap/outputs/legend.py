@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -67,5 +68,5 @@ def state_labels(say: Wording) -> dict[str, str]:
 
 
 def _spans(breaks: tuple[float, ...]) -> list[str]:
-    between = [f"{low:g}–{high:g}" for low, high in zip(breaks, breaks[1:], strict=False)]
+    between = [f"{low:g}–{high:g}" for low, high in pairwise(breaks)]
     return [f"≤ {breaks[0]:g}", *between, f"> {breaks[-1]:g}"]

@@ -24,7 +24,7 @@ def write_rasters(folder: Path, results: Results) -> None:
     size = results.cell_m * math.ceil(math.sqrt(math.prod(spans) / _MOST_PIXELS))
     cells = coarsened(results.cells, size, "coverage_pct", "weight_kg_hm2", "plough_kg_hm2")
     transform = Affine(size, 0, cells["x"].min() - size / 2, 0, -size, cells["y"].max() + size / 2)
-    cols, rows = (np.floor(axis).astype(int) for axis in ~transform * (cells["x"], cells["y"]))
+    cols, rows = (np.floor(axis).astype(int) for axis in ~transform @ (cells["x"], cells["y"]))
     shown = cells["observed_m2"] >= least_seen_m2(size)
 
     def write(name: str, values: np.ndarray, nodata: float, unit: str, classes: list[tuple[float, str, str]]) -> None:

@@ -22,20 +22,23 @@ def caveats(summary: dict[str, Any], say: Wording) -> list[str]:
     if fit := summary["calibration"]:
         lines = [
             say(
-                "Weight comes from {n} quadrats dug to {depth:g} cm (R² {r2:.2f}, RMSE {rmse:.1f} kg/hm², leaving out whole fields).",
+                "Weight comes from {n} quadrats dug to {depth:g} cm (R² {r2:.2f}, "
+                "RMSE {rmse:.1f} kg/hm², leaving out whole fields).",
                 n=fit["n"],
                 depth=fit["depth_cm"],
                 r2=fit["r2"],
                 rmse=fit["rmse_kg_hm2"],
             ),
             say(
-                "Grades are filmmap's convention, in multiples of the 75 kg/hm² limit. This is screening, not a GB/T 25413 determination."
+                "Grades are filmmap's convention, in multiples of the 75 kg/hm² limit. "
+                "This is screening, not a GB/T 25413 determination."
             ),
         ]
     else:
         lines = [
             say(
-                "No calibration, so no weight and no grade. Dig and weigh at the places in the quadrats layer, then give --quadrats."
+                "No calibration, so no weight and no grade. "
+                "Dig and weigh at the places in the quadrats layer, then give --quadrats."
             )
         ]
     lines.append(

@@ -131,9 +131,9 @@ def _photos(results: Results) -> list[dict[str, Any]]:
     for row in results.observed.rows():
         transform = Affine(*map(float, row["photo_transform"].split()))
         lons, lats = transformer(results.crs, WGS84).transform(
-            *(transform * (np.array([0, 1, 0]), np.array([0, 0, 1])))
+            *(transform @ (np.array([0, 1, 0]), np.array([0, 0, 1])))
         )
         hull = shapely.get_coordinates(row["geometry"].convex_hull.simplify(0.01))
-        clip = np.column_stack(~transform * tuple(hull.T)).round(4).tolist()
+        clip = np.column_stack(~transform @ tuple(hull.T)).round(4).tolist()
         photos.append({"url": row["photo"], "corners": np.column_stack([lats, lons]).round(9).tolist(), "clip": clip})
     return photos

@@ -50,9 +50,12 @@ def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: 
     try:
         with warnings.catch_warnings(action="ignore"):
             tables = [
-                _read_layer(path, name, crs, encoding) for name, kind in pyogrio.list_layers(path) if _has_areas(kind)
+                _read_layer(path, source, name, crs, encoding)
+                for source in _sources(path)
+                for name, kind in pyogrio.list_layers(source)
+                if _has_areas(kind)
             ]
-    except (DataSourceError, DataLayerError, UnicodeError, shapely.errors.GEOSException) as error:
+    except (DataSourceError, DataLayerError, UnicodeError, OSError, shapely.errors.GEOSException) as error:
         raise InputError(
             f"{path}: cannot be read as boundaries ({error}). Give a GeoPackage, GeoJSON, KML, or a shapefile "
             "with its .shp, .shx, .dbf and .prj."
@@ -83,19 +86,26 @@ def require_overlap(path: Path, fields: Layer, imagery: np.ndarray) -> None:
         raise InputError(f"{path}: no field touches the imagery; the nearest is {gaps.min():,.0f} m away. {cause}.")
 
 
+def _sources(path: Path) -> list[str]:
+    """GDAL looks only at the top of a zip, and people zip the folder."""
+    if path.suffix.lower() != ".zip":
+        return [str(path)]
+    folder = f"/vsizip/{path.resolve().as_posix()}"
+    return [name for name in pyogrio.vsi_listtree(folder) if name.lower().endswith(".shp") and "__MACOSX" not in name]
+
+
 def _has_areas(geometry_type: str | None) -> bool:
     return geometry_type is not None and any(
         word in geometry_type for word in ("Polygon", "Unknown", "Collection", "Surface")
     )
 
 
-def _read_layer(path: Path, name: str, crs: CRS, encoding: str | None) -> Layer:
+def _read_layer(path: Path, source: str, name: str, crs: CRS, encoding: str | None) -> Layer:
     options: dict[str, Any] = {"layer": name, "return_fids": True, "datetime_as_string": True, "force_2d": True}
-    info = pyogrio.read_info(path, layer=name, encoding="latin-1" if path.suffix.lower() in (".shp", ".zip") else None)
-    if info["driver"] == "ESRI Shapefile":
+    if source.lower().endswith(".shp"):
         # Without ADJUST_TYPE, a 19-digit code becomes a rounded float.
-        options |= {"ADJUST_TYPE": "YES", "encoding": _shapefile_encoding(path, name, encoding)}
-    meta, fids, shapes, values = pyogrio.raw.read(path, **options)
+        options |= {"ADJUST_TYPE": "YES", "encoding": _shapefile_encoding(path, source, name, encoding)}
+    meta, fids, shapes, values = pyogrio.raw.read(source, **options)
     if not meta["crs"]:
         raise InputError(
             f"{path}: has no CRS (a shapefile keeps it in its .prj). Assign the right one in QGIS and save again."
@@ -105,7 +115,7 @@ def _read_layer(path: Path, name: str, crs: CRS, encoding: str | None) -> Layer:
         if kind == "int64" and column.dtype.kind == "f":
             # Integers beside a NULL arrive as floats.
             filled = '"{}" IS NOT NULL'.format(title.replace('"', '""'))
-            _, present, _, (codes,) = pyogrio.raw.read(path, columns=[title], where=filled, **options)
+            _, present, _, (codes,) = pyogrio.raw.read(source, columns=[title], where=filled, **options)
             by_fid = dict(zip(present, codes.tolist(), strict=True))
             column = np.array([by_fid.get(fid) for fid in fids], dtype=object)
         too_long = column.dtype.kind == "i" and (np.abs(column) >= 10**11).any()
@@ -120,9 +130,9 @@ def _read_layer(path: Path, name: str, crs: CRS, encoding: str | None) -> Layer:
     return Layer(columns | {"geometry": geometry}).take(shapely.area(geometry) > 0)
 
 
-def _shapefile_encoding(path: Path, name: str, stated: str | None) -> str:
+def _shapefile_encoding(path: Path, source: str, name: str, stated: str | None) -> str:
     """Its .cpg is often missing or wrong, so the text itself decides."""
-    meta, _, _, values = pyogrio.raw.read(path, layer=name, encoding="latin-1", read_geometry=False)
+    meta, _, _, values = pyogrio.raw.read(source, layer=name, encoding="ISO-8859-1", read_geometry=False)
     texts = [*meta["fields"], *(value for column in values for value in column if isinstance(value, str))]
     return encoding_of(" ".join(texts).encode("latin-1"), path, stated).replace("_", "-")
 

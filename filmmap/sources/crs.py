@@ -8,6 +8,7 @@ from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import CRSError
 
 from filmmap.errors import InputError
+from filmmap.sources.view import Shapes
 
 WGS84 = CRS.from_epsg(4326)
 EARTH = Geod(ellps="WGS84")
@@ -45,7 +46,7 @@ def transformer(source: CRS, target: CRS) -> Transformer:
     return Transformer.from_crs(source, target, always_xy=True)
 
 
-def reprojected(geometry: shapely.Geometry | np.ndarray, source: CRS, target: CRS) -> shapely.Geometry | np.ndarray:
+def reprojected(geometry: Shapes, source: CRS, target: CRS) -> Shapes:
     return shapely.transform(geometry, transformer(source, target).transform, interleaved=False)
 
 

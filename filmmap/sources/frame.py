@@ -101,9 +101,7 @@ def _not_colour(tags: Tags, path: Path) -> str | None:
 
 def _unplaced(frame: Frame) -> str | None:
     if frame.lon is None:
-        return (
-            "no GPS position in its tags; use the camera's original, or `filmmap segment` for photos with no position"
-        )
+        return "no GPS position in its tags; use the camera's original, or run `filmmap segment` on it"
     return None
 
 
@@ -121,5 +119,5 @@ def _unmeasurable(frame: Frame) -> str | None:
         return f"taken on or near the ground (height {frame.height_m:g} m); if that is wrong, give --height"
     if frame.gsd_mm and frame.gsd_mm > COARSEST_MM:
         highest = math.floor(10 * frame.height_m * COARSEST_MM / frame.gsd_mm) / 10
-        return f"too coarse: {frame.gsd_mm:.1f} mm a pixel, and the limit is {COARSEST_MM:g}; fly at {highest:g} m or lower"
+        return f"too coarse: {frame.gsd_mm:.1f} mm a pixel (limit {COARSEST_MM:g}); fly at {highest:g} m or lower"
     return None

@@ -46,7 +46,7 @@ class Orthomosaic:
     @cached_property
     def centre(self) -> tuple[float, float]:
         """Longitude and latitude."""
-        return transformer(self.crs, WGS84).transform(*(self.transform * (self.width / 2, self.height / 2)))
+        return transformer(self.crs, WGS84).transform(*(self.transform @ (self.width / 2, self.height / 2)))
 
     @cached_property
     def content_hash(self) -> str:
@@ -66,7 +66,7 @@ class Orthomosaic:
     def ground_steps(self, col: float, row: float) -> np.ndarray:
         """The true metres east and north that a step along a row, and down a column, covers."""
         cols, rows = col + np.array([0, 100, 0]), row + np.array([0, 0, 100])
-        lons, lats = transformer(self.crs, WGS84).transform(*(self.transform * (cols, rows)))
+        lons, lats = transformer(self.crs, WGS84).transform(*(self.transform @ (cols, rows)))
         bearings, _, metres = EARTH.inv(lons[[0, 0]], lats[[0, 0]], lons[1:], lats[1:])
         return np.array([np.sin(np.radians(bearings)), np.cos(np.radians(bearings))]) * metres / 100
 
@@ -126,13 +126,13 @@ class Block:
             pixels, seen = self._reduced(pixels, cv2.BORDER_REPLICATE), self._reduced(seen, cv2.BORDER_CONSTANT)
         step = Affine.scale(across / CONTEXT_PIXELS, down / CONTEXT_PIXELS)
         pixel_m2 = abs(np.linalg.det(self.mosaic.ground_steps(col + width / 2, row + height / 2))) * step.determinant
-        return View(pixels, seen, self._to_survey * Affine.translation(-left, -top) * step, pixel_m2, region)
+        return View(pixels, seen, self._to_survey @ Affine.translation(-left, -top) @ step, pixel_m2, region)
 
     @cached_property
     def _to_survey(self) -> Affine:
         """From the window's pixels. Over one block, any projection is affine to well under a millimetre."""
         col, row, width, height = self.window.flatten()
-        corners = self.mosaic.transform * (col + np.array([0, width, 0]), row + np.array([0, 0, height]))
+        corners = self.mosaic.transform @ (col + np.array([0, width, 0]), row + np.array([0, 0, height]))
         x, y = transformer(self.mosaic.crs, self.crs).transform(*corners)
         return Affine(
             (x[1] - x[0]) / width, (x[2] - x[0]) / height, x[0], (y[1] - y[0]) / width, (y[2] - y[0]) / height, y[0]

@@ -58,15 +58,17 @@ class FrameShare:
         east, north = camera.rotation[:2, 0] / np.hypot(*camera.rotation[:2, 0])
         (a, b), (d, e) = camera.to_grid @ np.array([[east, north], [north, -east]]) * pixel_m
         x, y = camera.ground_under(np.zeros((1, 2)))[0]
-        centred = Affine(a, b, x, d, e, y) * Affine.translation(-(lens.centre[0] % 1), -(lens.centre[1] % 1))
-        wanted, there = (np.round(transformed(shape, ~centred).bounds, 2) for shape in (self.region, camera.footprint))
+        centred = Affine(a, b, x, d, e, y) @ Affine.translation(-(lens.centre[0] % 1), -(lens.centre[1] % 1))
+        wanted, there = (
+            np.array(transformed(shape, ~centred).bounds).round(2) for shape in (self.region, camera.footprint)
+        )
         start = np.floor(np.maximum(wanted[:2] - CONTEXT_PIXELS, there[:2]))
         width, height = np.ceil(np.minimum(wanted[2:] + CONTEXT_PIXELS, there[2:])) - start
-        return centred * Affine.translation(*start), (int(width), int(height))
+        return centred @ Affine.translation(*start), (int(width), int(height))
 
     def _warped(self, photo: np.ndarray, shrunk_by: int, transform: Affine, size: tuple[int, int]) -> np.ndarray:
-        to_offsets = Affine.translation(*-self.camera.origin) * transform * Affine.translation(0.5, 0.5)
-        to_rays = self.camera.ground_to_rays() @ np.reshape(to_offsets, (3, 3))
+        to_offsets = Affine.translation(*-self.camera.origin) @ transform @ Affine.translation(0.5, 0.5)
+        to_rays = self.camera.ground_to_rays() @ np.array(to_offsets).reshape(3, 3)
         matrix, distortion = self.camera.lens.matrix(shrunk_by), self.camera.lens.distortion
         if not distortion:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -8,7 +8,8 @@ from filmmap.errors import UnusableImage
 _MOST_BURNT_OUT = 0.25
 _DARKEST_MEAN = 28
 _LAG = 6
-_LEAST_SHARPNESS = 0.3
+_LEAST_SHARPNESS = 0.27
+"""Sharp drone photos score 0.43 or more; a Gaussian blur of 1 pixel about 0.33, and of 2 pixels 0.24."""
 _LEAST_CONTRAST = 12
 _ROWS_SAMPLED = 160
 
@@ -30,25 +31,27 @@ def sharpness(pixels: np.ndarray) -> float:
 
     The amount of texture plays no part, so smooth soil passes. Without any edge there is no sign of blur: 1.
     """
-    height, width = pixels.shape[:2]
+    green = pixels[..., 1]
+    height, width = green.shape
     if min(height, width) < 4 * _LAG:
         return 1.0
     stride = max(1, height // _ROWS_SAMPLED)
 
     def shifted(down: int, across: int) -> np.ndarray:
-        return np.ascontiguousarray(
-            pixels[down : height - _LAG + down : stride, _LAG + across : width - _LAG + across, 1]
-        )
+        return np.ascontiguousarray(green[down : height - _LAG + down : stride, _LAG + across : width - _LAG + across])
 
-    start = shifted(0, 0)
-    rises = [
-        [_strongest(cv2.absdiff(start, shifted(down * lag, across * lag))) for lag in (1, _LAG)]
-        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
-    ]
-    return min((short / long for short, long in rises if long >= _LEAST_CONTRAST), default=1.0)
+    start, steps = shifted(0, 0), np.arange(_LAG + 1)[:, None]
+    worst = 1.0
+    for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        rises = cv2.absdiff(start, shifted(down * _LAG, across * _LAG))
+        rows, cols = np.divmod(np.flatnonzero(rises >= max(_LEAST_CONTRAST, _strongest(rises))), rises.shape[1])
+        if len(rows):
+            profiles = green[rows * stride + down * steps, cols + _LAG + across * steps].astype(np.int16)
+            shares = np.abs(np.diff(profiles, axis=0)).max(axis=0) / rises[rows, cols]
+            worst = min(worst, float(np.percentile(shares, 75)))
+    return worst
 
 
-def _strongest(differences: np.ndarray) -> int:
-    """The 99.98th percentile, which a few sharp pieces on bare soil are enough to set."""
-    counts = cv2.calcHist([differences], [0], None, [256], [0, 256]).ravel().astype(np.int64)
-    return int(np.searchsorted(np.cumsum(counts), 0.9998 * differences.size))
+def _strongest(rises: np.ndarray) -> int:
+    counts = cv2.calcHist([rises], [0], None, [256], [0, 256]).ravel().astype(np.int64)
+    return int(np.searchsorted(np.cumsum(counts), 0.9995 * rises.size))

@@ -13,6 +13,7 @@ from filmmap.training import cutouts
 from filmmap.training.image_sets import FILM, IGNORED, LabelledPhoto, Split, photos
 
 CROP = 128
+_LEAST_VISIBLE = 20
 
 _GROUND_SHARES = {
     "taco-film": 0.36,
@@ -80,12 +81,17 @@ class CropMaker:
 
     def _crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng
-        ground = self.grounds[int(np.searchsorted(self._ground_odds, rng.random() * self._ground_odds[-1]))]
         coarseness = rng.uniform(2, 6) if rng.random() < 0.1 else 1
-        pixels, film, ignored = self._cut(ground, coarseness)
+        pixels, film, ignored = self._cut(coarseness)
         has_real_film = film.any()
         if not has_real_film and rng.random() < 0.6:
             pixels = cv2.transform(pixels, _colour_matrix(rng, saturation=0.35, cast=0.05, gain=0.2))
+        if not has_real_film and rng.random() < 0.2:
+            pixels = _bleached(pixels, rng)
+        if not has_real_film and rng.random() < 0.25:
+            self._join_other_ground(pixels, ignored, coarseness)
+        if rng.random() < 0.12:
+            _draw_stalks(pixels, film, rng)
         if rng.random() < 0.15:
             _draw_straw(pixels, film, rng)
         if rng.random() < 0.05:
@@ -99,8 +105,20 @@ class CropMaker:
                 self._paste(pixels, film, self._film[rng.choice(3, p=(0.6, 0.35, 0.05))], 1, coarseness)
         return _photograph(pixels, rng), film, 1 - ignored
 
-    def _cut(self, ground: Ground, coarseness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _join_other_ground(self, pixels: np.ndarray, ignored: np.ndarray, coarseness: float) -> None:
+        """A track, a dry patch or a field's edge: pale ground beside darker ground is not a sheet of film."""
         rng = self.rng
+        other, its_film, its_ignored = self._cut(coarseness)
+        if its_film.any():
+            return
+        wave = streaked_noise(rng, ignored.shape, rng.uniform(25, 110), rng.choice((1, 3, 30)), rng.uniform(0, 3))
+        share = ((wave - rng.uniform(0, 0.5)) * rng.lognormal(3, 1)).clip(0, 1)
+        pixels += share[..., None] * ((_bleached(other, rng) if rng.random() < 0.7 else other) - pixels)
+        ignored += share * (its_ignored - ignored)
+
+    def _cut(self, coarseness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rng = self.rng
+        ground = self.grounds[int(np.searchsorted(self._ground_odds, rng.random() * self._ground_odds[-1]))]
         height, width = ground.photo.labels.shape
         step = max(0.8, self.resolution_mm / ground.photo.gsd_mm * rng.lognormal(0, 0.33) * coarseness**0.5)
         centre = rng.uniform(0.15, 0.85, 2) * (width, height)
@@ -136,9 +154,15 @@ class CropMaker:
         light = rng.uniform(0.85, 1.12) * (ground_colour.mean() / 130) ** 0.25
         colour = cv2.transform(sprite.colour, _colour_matrix(rng, saturation=0.3, cast=0.025, gain=0) * light)
         colour += np.float32(rng.uniform(0, 0.3) * (rng.random() < 0.4)) * (ground_colour - colour)
+        before = pixels[there].copy()
         lay_down(
             pixels, Sprite(colour, sprite.opacity, sprite.mask), col, row, rng.uniform(0, 0.6), int(rng.integers(-2, 3))
         )
+        change = np.abs(pixels[there] - before).max(axis=2)[sprite.mask[part]]
+        if label and change.size and change.mean() < _LEAST_VISIBLE:
+            # Film that cannot be seen would teach the network to guess.
+            pixels[there] = before
+            return
         film[there] += (cover if label else sprite.opacity)[part] * (label - film[there])
 
 
@@ -179,6 +203,22 @@ def _colour_matrix(rng: np.random.Generator, saturation: float, cast: float, gai
     warmth, magenta = rng.normal(0, cast), rng.normal(0, cast / 2.5)
     balance = np.exp([[warmth], [-magenta], [-warmth]]) * rng.lognormal(0, gain)
     return balance * (grey + rng.lognormal(-saturation / 4, saturation) * (np.eye(3) - grey))
+
+
+def _bleached(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Ground as pale, grey and flat as desert soil, concrete or a hazy exposure."""
+    mean = np.array(cv2.mean(pixels)[:3], np.float32)
+    tone = np.array([1, 1, 1]) + rng.normal(0.02, 0.045) * np.array([1, 0, -1])
+    detail = cv2.GaussianBlur(pixels - mean, (5, 5), rng.uniform(0.3, 1.2))
+    detail = cv2.transform(detail, np.full((3, 3), 0.2) + 0.4 * np.eye(3)) * np.float32(rng.uniform(0.25, 1))
+    return detail + (tone * rng.uniform(120, 215)).astype(np.float32)
+
+
+def _draw_stalks(pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator) -> None:
+    for _ in range(rng.integers(1, 5)):
+        warmth = rng.uniform(0.02, 0.2)
+        tone = np.array([1, 1 - warmth / 2.5, 1 - warmth]) * rng.uniform(130, 235)
+        _draw_line(pixels, film, rng, rng.uniform(30, 160), int(rng.integers(2, 6)), tone, glossy=rng.random() < 0.3)
 
 
 def _draw_straw(pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator) -> None:
@@ -229,7 +269,7 @@ def _photograph(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         soft = cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.4, 1))
         pixels = soft if lens < 0.2 else cv2.addWeighted(pixels, 1.7, soft, -0.7, 0)
     if rng.random() < 0.3:
-        pixels += rng.standard_normal((CROP, CROP, 1), dtype=np.float32) * np.float32(rng.uniform(1, 5))
+        pixels = pixels + rng.standard_normal((CROP, CROP, 1), dtype=np.float32) * np.float32(rng.uniform(1, 5))
     curve = (np.linspace(0, 1, 256) ** rng.lognormal(0, 0.17) * 255).round().astype(np.uint8)
     photo = cv2.LUT(pixels.clip(0, 255).astype(np.uint8), curve)
     if rng.random() < 0.3:

@@ -8,10 +8,19 @@ PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
+class WideDepthwise(nn.Conv2d):
+    """In bfloat16, the gradient of a 5x5 depthwise convolution alone costs more than the rest of the network."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float())
+
+
 def conv(
     inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1, relu: bool = True
 ) -> nn.Sequential:
-    layers = [nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False), nn.BatchNorm2d(outputs)]
+    kind = WideDepthwise if groups > 1 and size > 3 else nn.Conv2d
+    layers = [kind(inputs, outputs, size, stride, size // 2, groups=groups, bias=False), nn.BatchNorm2d(outputs)]
     return nn.Sequential(*layers, *([nn.ReLU(inplace=True)] if relu else []))
 
 

@@ -26,11 +26,11 @@ def score(detect: Detector, root: Path, split: Split) -> dict[str, float]:
     for name in FILM_FREE_SETS:
         called = [detect(photo.pixels, photo.gsd_mm)[photo.labels == GROUND] for photo in photos(root, name, split)]
         if called:
-            scores[f"false cover, {name}"] = 100 * sum(map(np.count_nonzero, called)) / sum(map(len, called))
+            scores[f"false cover, {name}"] = 100 * float(np.concatenate(called).mean())
     return scores
 
 
 def film_iou(found: np.ndarray, photo: LabelledPhoto) -> float:
     film = photo.labels == FILM
     union = np.count_nonzero(film | (found & (photo.labels == GROUND)))
-    return 100 * np.count_nonzero(found & film) / max(union, 1)
+    return 100 * int(np.count_nonzero(found & film)) / max(int(union), 1)

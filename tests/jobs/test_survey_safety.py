@@ -1,0 +1,156 @@
+"""Bad files, failures and other people's files."""
+
+import errno
+import shutil
+import sqlite3
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+
+import filmmap
+from filmmap import InputError
+from tests.support.ground import Photo, save_tagged, scatter
+from tests.support.models import brightness_model
+from tests.support.reading import read_layer
+
+
+@pytest.fixture
+def card(tmp_path):
+    for number in range(2):
+        photo = Photo(20 * number)
+        photo.save(tmp_path / "存储 卡" / f"{number}.JPG", scatter(photo.footprint(), number))
+    return tmp_path / "存储 卡"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".filmmap" not in path.parts}
+
+
+def test_each_unusable_file_is_left_out_with_its_reason(tmp_path, card, perfect):
+    clean = filmmap.survey(card, tmp_path / "clean", model=perfect)
+    photo = Photo(50)
+    pixels = photo.pixels(scatter(photo.footprint()))
+    whole = photo.save(card / "truncated.jpg", pixels=pixels).read_bytes()
+    (card / "truncated.jpg").write_bytes(whole[: len(whole) // 2])
+    (card / "empty.jpg").touch()
+    (card / "._0.JPG").write_bytes(b"\0\5\26\7")
+    (card / "text.jpg").write_text("not a photo")
+    (card / "broken.tif").write_bytes(b"II*\0" + bytes(20))
+    (card / "再 backup").mkdir()
+    shutil.copy(card / "1.JPG", card / "再 backup" / "copy.JPG")
+    save_tagged(card / "screenshot.jpg", pixels, place=None)
+    Photo(60).save(card / "blurred.jpg", pixels=cv2.GaussianBlur(pixels, (0, 0), 4))
+    Photo(70).save(card / "dark.jpg", pixels=pixels // 8)
+    Photo(80, pitch=-5).save(card / "horizon.jpg", pixels=pixels)
+    Photo(90, height=0.2).save(card / "landed.jpg", pixels=pixels)
+    Photo(99, height=60).save(card / "high.jpg", pixels=pixels)
+    Photo(2e6).save(card / "stray.jpg", pixels=pixels)
+    summary = filmmap.survey(card, tmp_path / "out", model=perfect)
+    expected = {
+        "truncated.jpg": "cut short",
+        "empty.jpg": "empty",
+        "._0.JPG": "macOS",
+        "text.jpg": "not an image",
+        "broken.tif": "unreadable",
+        "copy.JPG": "other images",
+        "screenshot.jpg": "no GPS",
+        "blurred.jpg": "blurred",
+        "dark.jpg": "underexposed",
+        "horizon.jpg": "horizon",
+        "landed.jpg": "ground",
+        "high.jpg": "fly at 27.5 m",
+        "stray.jpg": "km from the rest",
+    }
+    assert {name: word for name, word in expected.items() if word in summary["skipped"][name]} == expected
+    assert all(summary[key] == clean[key] for key in ("observed_m2", "film_m2", "pieces", "frames_used"))
+    frames = read_layer(tmp_path / "out", "frames")
+    assert np.isnan(frames["coverage_pct"][frames["status"] == "skipped"]).all()
+
+
+def test_smooth_clean_soil_is_measured_as_clean(tmp_path, perfect):
+    summary = filmmap.survey(Photo().save(tmp_path / "a.jpg"), tmp_path / "out", model=perfect)
+    assert (summary["frames_used"], summary["pieces"], summary["coverage_pct"]) == (1, 0, 0)
+    assert len(read_layer(tmp_path / "out", "pieces")["area_cm2"]) == 0
+
+
+def test_nothing_usable_names_the_cause_and_the_remedy(tmp_path, perfect):
+    Photo().save(tmp_path / "a.jpg", GimbalPitchDegree=0)
+    with pytest.raises(InputError, match=r"a\.jpg: no camera pitch.*--pitch"):
+        filmmap.survey(tmp_path, tmp_path / "out", model=perfect)
+    assert not (tmp_path / "out").exists()
+    assert filmmap.survey(tmp_path, tmp_path / "out", model=perfect, pitch=-90)["frames_used"] == 1
+
+
+def test_a_file_that_filmmap_did_not_write_is_never_overwritten(tmp_path, card, perfect):
+    (tmp_path / "map.html").write_text("mine")
+    with pytest.raises(InputError, match=r"map\.html: filmmap did not write"):
+        filmmap.survey(card, tmp_path, model=perfect)
+    assert (tmp_path / "map.html").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_earlier_results_whole(tmp_path, card, perfect, monkeypatch):
+    filmmap.survey(card, tmp_path / "out", model=perfect)
+    before = contents(tmp_path / "out")
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("filmmap.outputs.rasters.raster_style", full)
+    with pytest.raises(InputError, match="No space left"):
+        filmmap.survey(card, tmp_path / "out", model=perfect, cell=2)
+    assert contents(tmp_path / "out") == before
+
+
+def test_an_edited_geopackage_is_kept(tmp_path, card, perfect):
+    filmmap.survey(card, tmp_path / "out", model=perfect)
+    with closing(sqlite3.connect(tmp_path / "out/survey.gpkg")) as database, database:
+        database.execute("CREATE TABLE notes AS SELECT 'mine' AS note")
+    (kept,) = filmmap.survey(card, tmp_path / "out", model=perfect)["edited_files_kept"]
+    with closing(sqlite3.connect(kept)) as database:
+        assert database.execute("SELECT note FROM notes").fetchall() == [("mine",)]
+
+
+def test_results_inside_the_input_folder_are_not_surveyed(card, perfect):
+    first, second = (filmmap.survey(card, card / "out", model=perfect) for _ in range(2))
+    assert (second["frames_skipped"], second["film_m2"]) == (0, first["film_m2"])
+
+
+def test_work_is_reused_only_while_it_is_still_right(tmp_path, card, perfect):
+    def reused(**options):
+        return filmmap.survey(card, tmp_path / "out", **{"model": perfect} | options)["frames_reused"]
+
+    assert [reused(), reused(), reused(cell=2)] == [0, 2, 2]
+    Photo(40).save(card / "2.JPG")
+    assert reused() == 2
+    Photo(0).save(card / "0.JPG")
+    assert reused() == 2
+    assert reused(height=6) == 0
+    assert reused(height=6, model=brightness_model(tmp_path / "other.onnx", midway=0.5)) == 0
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("cell", 0),
+        ("cell", float("nan")),
+        ("height", -3),
+        ("pitch", 90),
+        ("workers", 0),
+        ("crs", "EPSG:4326"),
+        ("crs", "EPSG:3857"),
+        ("crs", "nonsense"),
+        ("lang", "fr"),
+    ],
+)
+def test_a_bad_option_is_named(tmp_path, card, perfect, option, value):
+    with pytest.raises(InputError, match=f"--{option}"):
+        filmmap.survey(card, tmp_path / "out", model=perfect, **{option: value})
+
+
+def test_fields_far_apart_do_not_blow_up_the_rasters(tmp_path, card, perfect):
+    Photo(50_000, 50_000).save(card / "far.jpg")
+    summary = filmmap.survey(card, tmp_path / "out", model=perfect)
+    assert [row["field"] for row in summary["fields"]] == ["A1", "A2"]
+    assert (tmp_path / "out/coverage.tif").stat().st_size < 1_000_000
