@@ -1,6 +1,8 @@
 """Work spread over threads, with progress reported as it is done."""
 
+import json
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,6 +25,9 @@ def reporting(progress: bool | Report) -> Iterator[Report]:
     if callable(progress):
         yield progress
         return
+    if progress and os.environ.get("FILMMAP_PROGRESS") == "json":
+        yield _print_as_json
+        return
     console = Console(stderr=True)
     columns = (
         bars.TextColumn("{task.description}"),
@@ -41,6 +46,11 @@ def reporting(progress: bool | Report) -> Iterator[Report]:
             shown.update(tasks[stage], completed=done, total=total)
 
         yield report
+
+
+def _print_as_json(stage: str, done: int, total: int) -> None:
+    """For a program that runs the command, such as the QGIS plugin."""
+    print(json.dumps({"stage": stage, "done": done, "total": total}), file=sys.stderr, flush=True)
 
 
 def default_workers() -> int:

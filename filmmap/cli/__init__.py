@@ -2,15 +2,12 @@
 
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from filmmap import __version__
-from filmmap.cli.inspect import inspect
-from filmmap.cli.segment import segment
-from filmmap.cli.simulate import simulate
-from filmmap.cli.survey import survey
+import filmmap
 from filmmap.errors import InputError
 
 
@@ -28,9 +25,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[survey, inspect, segment, simulate],
+    commands=[getattr(import_module(f"filmmap.cli.{name}"), name) for name in filmmap.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(__version__, prog_name="filmmap")
+@click.version_option(filmmap.__version__, prog_name="filmmap")
 def main() -> None:
     """Map residual plastic mulch film from drone imagery."""

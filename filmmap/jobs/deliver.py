@@ -14,7 +14,7 @@ from filmmap.assessment.calibration import fit_calibration
 from filmmap.assessment.dig_sites import dig_sites
 from filmmap.assessment.quadrats import match_quadrats
 from filmmap.assessment.weights import judge, weigh
-from filmmap.language import Wording
+from filmmap.jobs.assessing import Assessing
 from filmmap.layer import Layer, repeated
 from filmmap.mapping.outlines import LEAST_PIXELS
 from filmmap.mapping.tally import WRONG, Tally
@@ -46,8 +46,7 @@ def deliver(
     folder: Path,
     measured: Measurements,
     cell_m: float,
-    quadrats: tuple[Path, Layer] | None,
-    say: Wording,
+    assessing: Assessing,
     report: Report,
 ) -> dict[str, Any]:
     """Write every deliverable into `folder`, and return the summary."""
@@ -60,8 +59,8 @@ def deliver(
     area_m2 = shapely.area(fields["geometry"])
     fields = fields.adding(area_hm2=area_m2 / 1e4, seen_pct=np.minimum(100, 100 * fields["observed_m2"] / area_m2))
 
-    if quadrats:
-        sheet, dug = quadrats
+    if assessing.quadrats:
+        sheet, dug = assessing.quadrats
         sites = match_quadrats(dug, cells, frames, crs).adding(status=repeated("dug", len(dug)))
         calibration = fit_calibration(sites, sheet)
     else:
@@ -88,7 +87,7 @@ def deliver(
         "fields": fields.without("geometry").rows(),
         "skipped": dict(zip(skipped["name"], skipped["reason"], strict=True)),
     }
-    results = Results(crs, cell_m, cells, fields, frames, observed, sites, largest, summary, say)
+    results = Results(crs, cell_m, cells, fields, frames, observed, sites, largest, summary, assessing.say)
     provenance = {
         key: summary[key] for key in ("format", "cell_m", "smallest_piece_cm2", "calibration")
     } | measured.provenance
