@@ -49,7 +49,7 @@ class Row:
 
 
 def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: str | None = None) -> list[Row]:
-    """The rows under the header that holds `required`. `titles` gives each column's accepted titles, split by spaces."""
+    """The rows under the header that holds `required`. `titles` lists, with spaces, what each column may be called."""
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path.")
     if path.stat().st_size > _MOST_BYTES:
