@@ -3,7 +3,7 @@ from pathlib import Path
 
 import filmmap
 
-STAGES = ["sources", "inference", "mapping", "assessment", "outputs", "simulation", "training", "jobs", "cli"]
+STAGES = ["sources", "motion", "inference", "mapping", "assessment", "outputs", "simulation", "training", "jobs", "cli"]
 
 
 def test_imports_run_one_way():

@@ -16,6 +16,8 @@ from filmmap.language import Wording
 @assessing_options
 @options.height
 @options.pitch
+@click.option("--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images.")
+@click.option("--mosaic", is_flag=True, help="Also write mosaic.tif, a backdrop made of the images.")
 @click.option("--cell", default=1.0, show_default=True, help="Side of a map cell in metres.")
 @click.option("--crs", help="Metric CRS of the results.  [default: the CGCS2000 3-degree zone in China, else UTM]")
 @options.model

@@ -16,18 +16,20 @@ from filmmap.inference.segmentor import SHIPPED_MODEL, Segmentor
 from filmmap.inference.tiling import DEFAULT_TILE
 from filmmap.jobs.assessing import AssessingOptions, read_assessing
 from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
-from filmmap.layer import Layer
+from filmmap.jobs.frames_layer import frames_layer
 from filmmap.mapping.areas import areas_flown
 from filmmap.mapping.store import Store
 from filmmap.mapping.sweep import Sweep
 from filmmap.mapping.tally import require_few_cells
+from filmmap.motion import registration
+from filmmap.outputs.backdrop import BACKDROP, write_backdrop
 from filmmap.progress import Report, reporting
 from filmmap.result_folder import result_folder, sha256_of
 from filmmap.sources.boundaries import read_boundaries, require_overlap
 from filmmap.sources.camera import Camera
 from filmmap.sources.crs import survey_crs
 from filmmap.sources.discovery import Inputs, as_paths
-from filmmap.sources.flight import Flight, read_flight, summarise_reasons
+from filmmap.sources.flight import read_flight, summarise_reasons
 
 File = str | os.PathLike[str]
 
@@ -42,6 +44,8 @@ def survey(
     resolution: float | None = None,
     height: float | None = None,
     pitch: float | None = None,
+    register: bool = True,
+    mosaic: bool = False,
     cell: float = 1.0,
     crs: str | None = None,
     keep_column: tuple[str, ...] = (),
@@ -55,7 +59,7 @@ def survey(
 
     The options are those of `filmmap survey`. Raises InputError for input that cannot be used.
     """
-    options = {"height": height, "pitch": pitch, "cell": cell, "crs": crs, "tile": tile}
+    options = {"height": height, "pitch": pitch, "cell": cell, "crs": crs, "tile": tile, "register": register}
     require_between("--cell", cell, 0.05, 1000)
     require_between("--tile", tile, 128, 4096)
     require_between("--workers", workers, 1, 256)
@@ -69,25 +73,31 @@ def survey(
         grid = survey_crs(*flight.centre, crs)
         cameras = {frame.name: Camera.of(frame, grid) for frame in flight.frames if not frame.reason}
         outlines = {name: camera.footprint for name, camera in cameras.items()}
-        outlines |= {mosaic.name: mosaic.outline(grid) for mosaic in flight.mosaics}
+        outlines |= {ortho.name: ortho.outline(grid) for ortho in flight.mosaics}
         require_few_cells(shapely.area(list(outlines.values())).max(), cell)
         boundaries = read_boundaries(Path(fields), grid, keep_column, encoding) if fields else None
         if fields and boundaries:
             require_overlap(Path(fields), boundaries, np.array(list(outlines.values())))
 
         with result_folder(Path(output), "survey") as folder:
-            folder.claim(DELIVERABLES)
+            folder.claim([*DELIVERABLES, *[BACKDROP] * mosaic])
+            paths = {frame.name: frame.path for frame in flight.frames}
+            registered = registration.register(cameras, paths, workers, report) if register else {}
+            placed = cameras | {name: result.camera for name, result in registered.items()}
+            outlines |= {name: camera.footprint for name, camera in placed.items()}
             store = Store(folder.private / "measurements", (detector.settings, tile))
             sweep = Sweep(detector, grid, store, tile, workers, report)
-            sweep.measure_frames(flight, cameras)
-            for mosaic in flight.mosaics:
-                sweep.measure_mosaic(mosaic)
+            shares = sweep.measure_frames(flight, placed)
+            for ortho in flight.mosaics:
+                sweep.measure_mosaic(ortho)
             if not sweep.views:
                 raise _nothing_usable(inputs, sweep.reasons)
+            if mosaic and shares:
+                write_backdrop(folder.staging / BACKDROP, shares, grid, workers, report)
             observed = sweep.observed()
             measured = Measurements(
                 grid,
-                _frames_layer(flight, sweep, outlines),
+                frames_layer(flight, sweep, outlines, cameras, registered),
                 observed,
                 sweep.pieces(folder.staging),
                 boundaries or areas_flown(observed["geometry"]),
@@ -102,24 +112,6 @@ def survey(
 def _nothing_usable(inputs: list[Path], reasons: dict[str, str]) -> InputError:
     where = f"{inputs[0]}{' and the other inputs' if len(inputs) > 1 else ''}"
     return InputError(f"{where}: nothing can be measured. " + ". ".join(summarise_reasons(reasons)) + ".")
-
-
-def _frames_layer(flight: Flight, sweep: Sweep, outlines: dict[str, shapely.Geometry]) -> Layer:
-    views = {view.name: view for view in sweep.views}
-    rows = [
-        frame.facts() | {"photo": views[frame.name].photo if frame.name in views else None} for frame in flight.frames
-    ]
-    rows += [mosaic.facts() for mosaic in flight.mosaics]
-    for row in rows:
-        name = str(row["name"])
-        row |= {"geometry": outlines.get(name), "reason": sweep.reasons.get(name)}
-        row |= {"status": "used", "sha256": views[name].content_hash} if name in views else {"status": "skipped"}
-    return Layer.from_rows(
-        rows,
-        **dict.fromkeys(("geometry", "name", "status", "reason"), object),
-        **dict.fromkeys(("height_m", "gsd_mm", "lon", "lat", "yaw", "pitch", "roll", "focal_px"), float),
-        **dict.fromkeys(("height_source", "focal_source", "taken", "photo", "sha256"), object),
-    )
 
 
 def _provenance(sweep: Sweep, options: dict[str, Any], tables: dict[str, File | None]) -> dict[str, Any]:

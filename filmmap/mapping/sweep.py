@@ -57,7 +57,7 @@ class Sweep:
     reasons: dict[str, str] = field(default_factory=dict)
     """For each file left out, why."""
 
-    def measure_frames(self, flight: Flight, cameras: dict[str, Camera]) -> None:
+    def measure_frames(self, flight: Flight, cameras: dict[str, Camera]) -> list[FrameShare]:
         """Screening needs the pixels, so ground is shared out first, and again around each frame that fails."""
         self.reasons |= {frame.name: frame.reason for frame in flight.frames if frame.reason}
         done: dict[str, Measured] = {}
@@ -76,6 +76,7 @@ class Sweep:
                 break
         self.views += [done[share.name] for share in shares]
         self.reasons |= {f.name: _SEEN_BETTER for f, region in zip(frames, regions, strict=True) if region.is_empty}
+        return shares
 
     def measure_mosaic(self, mosaic: Orthomosaic) -> None:
         taken = shapely.STRtree([view.region for view in self.views])

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from affine import Affine
 from pyproj import CRS
 
-from filmmap.sources.crs import ground_to_grid
+from filmmap.sources.crs import WGS84, ground_to_grid, transformer
 from filmmap.sources.frame import Frame
 from filmmap.sources.lens import Lens
 from filmmap.sources.view import COARSEST_MM
@@ -32,16 +33,41 @@ class Camera:
         assert frame.lens and frame.attitude and frame.height_m and frame.lon is not None and frame.lat is not None
         return cls(frame.lens, frame.attitude.rotation(), frame.height_m, *ground_to_grid(crs, frame.lon, frame.lat))
 
+    def pose(self) -> str:
+        """All that places the photo, as text that is equal for equal cameras."""
+        return repr((self.lens, self.rotation.tolist(), self.height_m, self.origin.tolist(), self.to_grid.tolist()))
+
+    def facts(self, crs: CRS) -> dict[str, float]:
+        """As the frames layer shows them."""
+        lon, lat = transformer(crs, WGS84).transform(*self.origin)
+        return {
+            "lon": lon,
+            "lat": lat,
+            "height_m": self.height_m,
+            "gsd_mm": self.gsd_mm,
+            "focal_px": self.lens.focal_px,
+        }
+
+    def turn_from(self, other: "Camera") -> float:
+        """Degrees clockwise."""
+        turn = self.rotation @ other.rotation.T
+        return float(np.degrees(np.arctan2(turn[0, 1] - turn[1, 0], turn[0, 0] + turn[1, 1])))
+
     def ground_under(self, rays: np.ndarray) -> np.ndarray:
         """Where rays (undistorted x, y at unit distance) meet the ground, in the survey's CRS."""
         directions = np.column_stack([rays, np.ones(len(rays))]) @ self.rotation.T
         return self.origin + (directions[:, :2] * self.height_m / -directions[:, 2:]) @ self.to_grid.T
 
-    def ground_to_rays(self) -> np.ndarray:
-        """The homography from grid offsets around `origin` to rays."""
+    def pixels_to_rays(self, transform: Affine) -> np.ndarray:
+        """The homography to rays from the pixel centres of the grid that `transform` lays over the ground."""
+        to_offsets = Affine.translation(*-self.origin) @ transform @ Affine.translation(0.5, 0.5)
         to_ground = np.diag([1, 1, -self.height_m])
         to_ground[:2, :2] = np.linalg.inv(self.to_grid)
-        return self.rotation.T @ to_ground
+        return self.rotation.T @ to_ground @ np.array(to_offsets).reshape(3, 3)
+
+    @property
+    def gsd_mm(self) -> float:
+        return self.lens.gsd_mm(self.height_m, float(-self.rotation[2, 2]))
 
     @cached_property
     def footprint(self) -> shapely.Geometry:

@@ -36,13 +36,15 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise UnusableImage(f"unreadable: damaged or cut short ({error}); copy it from the card again") from None
 
 
-def decode(path: Path, reduction: float = 1) -> tuple[np.ndarray, int]:
-    """RGB in stored order, and the factor that it was shrunk by: 1, 2, 4 or 8, and at most `reduction`."""
+def decode(path: Path, reduction: float = 1, grey: bool = False) -> tuple[np.ndarray, int]:
+    """RGB or grey in stored order, and the factor that it was shrunk by: 1, 2, 4 or 8, and at most `reduction`."""
     factor = max(factor for factor in (1, 2, 4, 8) if factor <= max(1, reduction * 1.01))
     with opened(path) as image:
         if image.format in ("JPEG", "MPO"):
             # Unlike Pillow and OpenCV, this refuses a damaged file instead of filling it with grey.
             width, height = -(-image.width // factor), -(-image.height // factor)
-            pixels = simplejpeg.decode_jpeg(path.read_bytes(), min_width=width, min_height=height)
-            return pixels, factor
-        return np.asarray(image.convert("RGB").reduce(factor)), factor
+            pixels = simplejpeg.decode_jpeg(
+                path.read_bytes(), "GRAY" if grey else "RGB", min_width=width, min_height=height
+            )
+            return pixels[..., 0] if grey else pixels, factor
+        return np.asarray(image.convert("L" if grey else "RGB").reduce(factor)), factor

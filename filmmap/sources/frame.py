@@ -37,10 +37,9 @@ class Frame:
 
     @property
     def gsd_mm(self) -> float | None:
-        """The side of a square as large as the ground under the central pixel."""
         if not (self.lens and self.height_m) or self.height_m < 0 or self.dip_sine < 0.05:
             return None
-        return 1000 * self.height_m / self.lens.focal_px / self.dip_sine**1.5
+        return self.lens.gsd_mm(self.height_m, self.dip_sine)
 
     def facts(self) -> dict[str, Any]:
         """As `inspect` and the frames layer show them."""

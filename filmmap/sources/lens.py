@@ -47,7 +47,14 @@ class Lens:
     def focal_px(self) -> float:
         return math.sqrt(self.focal[0] * self.focal[1])
 
-    def matrix(self, shrunk_by: int = 1) -> np.ndarray:
+    def gsd_mm(self, height_m: float, dip_sine: float) -> float:
+        """The side of a square as large as the ground under the central pixel."""
+        return 1000 * height_m / self.focal_px / dip_sine**1.5
+
+    def zoomed(self, factor: float) -> "Lens":
+        return replace(self, focal=(self.focal[0] * factor, self.focal[1] * factor))
+
+    def matrix(self, shrunk_by: float = 1) -> np.ndarray:
         """OpenCV's camera matrix, which counts from the centre of the first pixel."""
         (fx, fy), (cx, cy) = np.divide([self.focal, self.centre], shrunk_by)
         return np.array([[fx, 0, cx - 0.5], [0, fy, cy - 0.5], [0, 0, 1]])
@@ -99,7 +106,7 @@ def read_lens(tags: Tags) -> Lens:
         raise UnusableImage(
             f"its tags give an impossible focal length ({lens.focal[0]:g} pixels); use the camera's original"
         )
-    return replace(lens, focal=(lens.focal[0] * zoom, lens.focal[1] * zoom))
+    return lens.zoomed(zoom)
 
 
 def _pinhole(tags: Tags, focal: float, source: str) -> Lens:

@@ -14,6 +14,14 @@ _LEAST_AREA_M2 = 1e-4
 
 def owned_regions(cameras: Sequence[Camera]) -> list[shapely.Geometry]:
     """For each camera, the part of its footprint that no nearer camera sees. Ties go to the earlier one."""
+    first_with: dict[str, int] = {}
+    for index, camera in enumerate(cameras):
+        first_with.setdefault(camera.pose(), index)
+    owned = dict(zip(first_with.values(), _shared_out([cameras[index] for index in first_with.values()]), strict=True))
+    return [owned.get(index, shapely.MultiPolygon()) for index in range(len(cameras))]
+
+
+def _shared_out(cameras: Sequence[Camera]) -> list[shapely.Geometry]:
     footprints = np.array([camera.footprint for camera in cameras], dtype=object)
     origins = np.array([camera.origin for camera in cameras])
     heights = np.array([camera.height_m for camera in cameras])

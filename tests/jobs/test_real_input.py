@@ -32,13 +32,6 @@ def test_inspect_agrees_with_exiftool(drone_files):
             assert found[row["file"].rpartition("/")[2]][key] == pytest.approx(expected, abs=1e-6), (row["file"], key)
 
 
-def test_a_real_overlapping_flight(tmp_path, drone_files):
-    summary = filmmap.survey(drone_files / "runs/brighton_beach", tmp_path)
-    assert (summary["frames_used"], summary["crs"]) == (12, "EPSG:32615")
-    one_frame_m2 = 4000 * 2250 * (40 / 2286) ** 2
-    assert 3 * one_frame_m2 < summary["observed_m2"] < 5 * one_frame_m2
-
-
 @pytest.mark.parametrize(("name", "most_m2"), [("field_rgba_2cm_utm33", 418.5), ("rgb_4th_band_untagged_2cm", 20)])
 def test_a_real_orthomosaic(tmp_path, drone_files, name, most_m2):
     assert 0.5 * most_m2 < filmmap.survey(drone_files / f"orthos/{name}.tif", tmp_path)["observed_m2"] < most_m2

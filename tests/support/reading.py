@@ -8,11 +8,14 @@ import shapely
 from tests.support.ground import to_local
 
 
-def read_layer(folder, name):
-    """Columns by name, with `geometry` in local metres."""
+def read_layer(folder, name, local=True):
+    """Columns by name, with `geometry` in local metres or else in the survey's CRS."""
     meta, _, shapes, values = pyogrio.raw.read(folder / "survey.gpkg", layer=name)
     columns = dict(zip(meta["fields"], values, strict=True))
-    return columns if shapes is None else columns | {"geometry": to_local(shapely.from_wkb(shapes), meta["crs"])}
+    if shapes is None:
+        return columns
+    shapes = shapely.from_wkb(shapes)
+    return columns | {"geometry": to_local(shapes, meta["crs"]) if local else shapes}
 
 
 def provenance(folder):

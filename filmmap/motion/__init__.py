@@ -1,0 +1,1 @@
+"""The motion between images, and the camera poses that follow from it."""

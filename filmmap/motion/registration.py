@@ -1,0 +1,107 @@
+"""Mending the poses of overlapping photos, so that neighbours agree on where the ground is."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from filmmap.errors import UnusableImage
+from filmmap.motion.adjustment import Doubt, Ties, adjust, gaps_between
+from filmmap.motion.chaining import chained, groups, origins, turned
+from filmmap.motion.features import Features, photo_features
+from filmmap.motion.matching import match
+from filmmap.progress import Report, in_parallel
+from filmmap.sources.camera import Camera
+
+_SECTORS = 4
+_LEAST_OVERLAP = 0.1
+_WRONG_YAW = np.radians(25)
+_AGREEING_PX, _FALSE_TIE_PX = 1.0, 12.0
+
+
+@dataclass(frozen=True)
+class Registered:
+    camera: Camera
+    neighbours: int
+    """How many other images it matched."""
+    gap_m: float
+    """The median distance that is left between it and them."""
+
+
+def register(
+    cameras: Mapping[str, Camera], paths: Mapping[str, Path], workers: int | None, report: Report
+) -> dict[str, Registered]:
+    """The photos that match a neighbour. Each tied group is solved on its own, so others cannot move it."""
+    first_with: dict[str, str] = {}
+    # Copies of a photo keep one pose between them, and weigh as one.
+    original = {name: first_with.setdefault(camera.pose(), name) for name, camera in cameras.items()}
+    names = list(first_with.values())
+    recorded = [cameras[name] for name in names]
+    pairs = sorted(set(_neighbours(recorded)))
+
+    def features_of(index: int) -> Features | None:
+        try:
+            return photo_features(paths[names[index]], recorded[index])
+        except UnusableImage:
+            return None  # Measuring will say why.
+
+    wanted = sorted({index for pair in pairs for index in pair})
+    found = zip(wanted, in_parallel(features_of, wanted, workers, report, "Reading overlaps"), strict=True)
+    features = {index: corners for index, corners in found if corners}
+    pairs = [(a, b) for a, b in pairs if a in features and b in features]
+    matched = in_parallel(lambda pair: match(*(features[i] for i in pair)), pairs, workers, report, "Matching images")
+    ties = {pair: tie for pair, tie in zip(pairs, matched, strict=True) if tie}
+    solved = {names[index]: result for index, result in _solved(recorded, ties)}
+    return {name: solved[first] for name, first in original.items() if first in solved}
+
+
+def _neighbours(cameras: Sequence[Camera]) -> Iterator[tuple[int, int]]:
+    """The overlapping frame nearest ahead, behind and to each side, which ties strips together at any overlap."""
+    footprints = np.array([camera.footprint for camera in cameras], dtype=object)
+    centres = shapely.get_coordinates(shapely.centroid(footprints)) @ np.array([1, 1j])
+    tree = shapely.STRtree(footprints)
+    for index, (camera, footprint) in enumerate(zip(cameras, footprints, strict=True)):
+        others = np.setdiff1d(tree.query(footprint), index)
+        away = (centres[others] - centres[index]) / complex(*camera.rotation[:2, 0])
+        order = np.argsort(np.abs(away), kind="stable")
+        sectors = np.rint(np.angle(away[order]) * _SECTORS / (2 * np.pi)) % _SECTORS
+        # The nearest few count as well, since GPS error can put two true neighbours into one sector.
+        for other in {*others[order[np.unique(sectors, return_index=True)[1]]].tolist(), *others[order[:3]].tolist()}:
+            if footprint.intersection(footprints[other]).area > _LEAST_OVERLAP * footprint.area:
+                yield min(index, other), max(index, other)
+
+
+def _solved(recorded: Sequence[Camera], all_ties: Ties) -> Iterator[tuple[int, Registered]]:
+    for members, ties in groups(all_ties):
+        cameras = group = [recorded[index] for index in members]
+        pixel_m = np.array([tie.pixel * group[a].height_m for (a, _), tie in ties.items()])
+        if (gaps_between(group, ties) > _AGREEING_PX * pixel_m).any():
+            cameras = adjust(_with_yaws_mended(group, ties), ties, Doubt())
+        gaps = gaps_between(cameras, ties)
+        true = gaps < _FALSE_TIE_PX * pixel_m
+        if not true.all():
+            kept = {pair: tie for (pair, tie), holds in zip(ties.items(), true, strict=True) if holds}
+            yield from ((members[index], result) for index, result in _solved(group, kept))
+            continue
+        own_gaps: list[list[float]] = [[] for _ in members]
+        for (a, b), gap in zip(ties, gaps.tolist(), strict=True):
+            own_gaps[a].append(gap)
+            own_gaps[b].append(gap)
+        for index, camera, own in zip(members, cameras, own_gaps, strict=True):
+            yield index, Registered(camera, len(own), float(np.median(own)))
+
+
+def _with_yaws_mended(cameras: Sequence[Camera], ties: Ties) -> list[Camera]:
+    """The images say how frames are turned to each other. The GPS track and a vote of the yaws turn the whole."""
+    doubt = Doubt()
+    places, turns = chained(cameras, ties)
+    track = origins(cameras)
+    headings = np.exp(1j * np.radians(np.arange(360)))[:, None]
+    misses = headings * (places - places.mean()) - track
+    misses -= np.median(misses.real, axis=1, keepdims=True) + 1j * np.median(misses.imag, axis=1, keepdims=True)
+    by_track = np.log1p((np.abs(misses) / doubt.position_m) ** 2)
+    by_yaw = np.minimum(1, (np.angle(headings * turns) / _WRONG_YAW) ** 2)
+    turns = turns * headings[(by_track + by_yaw).sum(axis=1).argmin()]
+    return [turned(c, turn) if abs(np.angle(turn)) > _WRONG_YAW else c for c, turn in zip(cameras, turns, strict=True)]
