@@ -1,61 +1,117 @@
-"""Ridge regression from surface coverage to buried weight."""
+"""What a calibration holds, and where it may be used."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from filmmap.assessment.grades import depth_share
+from filmmap.assessment.intervals import Interval
+from filmmap.assessment.regression import Line
 from filmmap.errors import InputError
-from filmmap.layer import Layer
 
-_LEAST_QUADRATS, _LEAST_FIELDS = 6, 3
+PAPER = "rdt-net"
+_MOST_RESOLUTION_RATIO = 2
+_MOST_MONTHS_APART = 2
+_RANGE_MARGIN = 0.15
+
+
+@dataclass(frozen=True)
+class Imagery:
+    """How coverage was measured. All is None for coverage that a sheet brought with it."""
+
+    detector: str | None = None
+    detector_sha256: str | None = None
+    resolution_mm: float | None = None
+    month: int | None = None
+
+    def difference_from(self, other: "Imagery") -> str | None:
+        """Why coverage measured in these two ways cannot be compared."""
+        if self.detector_sha256 and other.detector_sha256 and self.detector_sha256 != other.detector_sha256:
+            return (
+                f"another model ({self.detector}, {self.detector_sha256[:8]}, "
+                f"against {other.detector}, {other.detector_sha256[:8]})"
+            )
+        ours, theirs = self.resolution_mm, other.resolution_mm
+        if ours and theirs and max(ours / theirs, theirs / ours) >= _MOST_RESOLUTION_RATIO:
+            return f"a very different resolution ({ours:.1f} against {theirs:.1f} mm a pixel)"
+        return None
+
+    def same_season_as(self, other: "Imagery") -> bool:
+        return not (self.month and other.month) or abs((self.month - other.month + 6) % 12 - 6) <= _MOST_MONTHS_APART
+
+
+@dataclass(frozen=True)
+class Score:
+    """From leaving out whole fields."""
+
+    model: str
+    r2: float
+    rmse_kg_hm2: float
 
 
 @dataclass(frozen=True)
 class Calibration:
-    slope: float
-    intercept: float
-    alpha: float
+    model: str
     depth_cm: float
     n: int
-    r2: float
-    rmse_kg_hm2: float
-    """This and `r2` come from leaving out whole fields."""
-    model: str = "ridge"
+    fields: int
+    r2: float | None
+    rmse_kg_hm2: float | None
+    coverage_range_pct: tuple[float, ...]
+    line: Line
+    """On coverage alone."""
+    imagery: Imagery
+    covariates: tuple[str, ...] = ()
+    soils: tuple[str, ...] = ()
+    covariate_line: Line | None = None
+    points: tuple[tuple[float, ...], ...] = ()
+    """The coverage and weight that were fitted: of a quadrat, or the mean of a field's."""
+    compared: tuple[Score, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Each row of the sheet that was not used, and why."""
 
-    def weight_kg_hm2(self, coverage_pct: np.ndarray) -> np.ndarray:
-        return np.maximum(0, self.intercept + self.slope * coverage_pct)
+    @property
+    def from_paper(self) -> bool:
+        return self.model == PAPER
+
+    def weight(self, coverage_pct: np.ndarray, covariates: Mapping[str, np.ndarray], of_field_mean: bool) -> Interval:
+        """In kg/hm² to `depth_cm`. A place whose covariates are unknown is weighed by its coverage alone."""
+        weight, low, high = self.line.predict(terms_of(coverage_pct), of_field_mean)
+        if self.covariate_line and set(self.covariates) <= set(covariates):
+            terms = terms_of(coverage_pct, {name: covariates[name] for name in self.covariates}, self.soils)
+            known = np.isfinite(terms).all(axis=1)
+            weight[known], low[known], high[known] = self.covariate_line.predict(terms[known], of_field_mean)
+        # The paper's line reads low by an unknown factor.
+        return weight, low, np.full_like(high, np.nan) if self.from_paper else high
+
+    def outside(self, coverage_pct: np.ndarray, well: bool = False) -> np.ndarray:
+        least, most = self.coverage_range_pct
+        margin = well * _RANGE_MARGIN * (most - least)
+        return (coverage_pct < least - margin) | (coverage_pct > most + margin)
+
+    def require_suits(self, imagery: Imagery, name: str) -> None:
+        if difference := self.imagery.difference_from(imagery):
+            raise InputError(
+                f"{name}: was made with {difference}, so it does not suit this survey. "
+                "Calibrate again on a survey made like this one."
+            )
 
 
-def fit_calibration(quadrats: Layer, sheet: Path) -> Calibration:
-    from sklearn.linear_model import RidgeCV
-    from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+def terms_of(
+    coverage_pct: np.ndarray, covariates: Mapping[str, np.ndarray] | None = None, soils: Sequence[str] = ()
+) -> np.ndarray:
+    """A column for each coefficient of a line. The first of `soils` is the one that the others are set against."""
+    columns = [np.ones(len(coverage_pct)), coverage_pct]
+    for name, values in (covariates or {}).items():
+        if name == "soil":
+            known = np.array([value in soils for value in values], bool)
+            columns += [np.where(known, values == soil, np.nan) for soil in soils[1:]]
+        else:
+            columns.append(values)
+    return np.column_stack(columns).astype(float)
 
-    used = quadrats.take(np.isfinite(quadrats["coverage_pct"]) & np.isfinite(quadrats["weight_kg_hm2"]))
-    fields = len(set(used["field"]))
-    if len(used) < _LEAST_QUADRATS or fields < _LEAST_FIELDS:
-        raise InputError(
-            f"{sheet}: {len(used)} of its {len(quadrats)} quadrats, in {fields} fields, have a weight and lie on "
-            f"surveyed ground. A calibration needs {_LEAST_QUADRATS} in {_LEAST_FIELDS} fields. "
-            "Check positions and photo names, or dig more."
-        )
-    depths, counts = np.unique(used["depth_cm"], return_counts=True)
-    depth_cm = float(depths[counts.argmax()])
-    weight = used["weight_kg_hm2"] * depth_share(depth_cm) / depth_share(used["depth_cm"])
-    coverage = used["coverage_pct"][:, None]
-    ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 2, 21)))
-    errors = weight - cross_val_predict(ridge, coverage, weight, groups=used["field"], cv=LeaveOneGroupOut())
-    intercept, at_one_percent = ridge.fit(coverage, weight).predict([[0], [1]]).tolist()
-    mean_square = float(np.mean(errors**2))
-    if mean_square >= weight.var() or at_one_percent <= intercept:
-        raise InputError(
-            f"{sheet}: coverage predicts these weights no better than their mean, so it cannot give weight. "
-            "Check that each quadrat is in the right place, and dig in both clean and dirty fields."
-        )
-    r2 = 1 - mean_square / float(weight.var())
-    return Calibration(
-        at_one_percent - intercept, intercept, float(ridge[-1].alpha_), depth_cm, len(used), r2, mean_square**0.5
-    )
+
+def papers_line() -> Calibration:
+    """y = 1.45044x - 0.147, published without units, and here read as % and g/m² in 0-10 cm."""
+    line = Line((-1.47, 14.5044), ((0, 0), (0, 0)), 1, 0, 0, 298)
+    return Calibration(PAPER, 10, 300, 30, None, None, (0, 100), line, Imagery())

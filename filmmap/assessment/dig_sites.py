@@ -1,36 +1,42 @@
-"""Where to dig, so that the quadrats span each field's range of coverage."""
+"""Where to dig, so that the quadrats span the survey's fields and their range of coverage."""
+
+import math
 
 import numpy as np
 import shapely
-from pyproj import CRS
 
+from filmmap.assessment.matching import Ground
 from filmmap.layer import Layer
+from filmmap.mapping.grid import cells_within
 from filmmap.sources.crs import WGS84, transformer
 
-_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+_MOST_FIELDS, _WANTED, _LEAST_A_FIELD, _MOST_A_FIELD = 8, 30, 5, 10
+_CANDIDATES = 40
 
 
-def dig_sites(cells: Layer, fields: Layer, observed: Layer, crs: CRS) -> Layer:
-    cells = cells.take(cells["observed_m2"] >= 0.9 * np.percentile(cells["observed_m2"], 90))
-    views = shapely.STRtree(observed["geometry"])
+def dig_sites(ground: Ground, observed: Layer) -> Layer:
+    """Sites are ranked by the ground around them, since GPS cannot lead back to one square metre."""
+    fields, cells, views = ground.fields, ground.cells, shapely.STRtree(observed["geometry"])
+    ranked = np.argsort(fields["coverage_pct"])[: np.isfinite(fields["coverage_pct"]).sum()]
+    chosen = np.sort(_evenly(ranked, _MOST_FIELDS))
+    each = min(_MOST_A_FIELD, max(_LEAST_A_FIELD, math.ceil(_WANTED / max(1, len(chosen)))))
     rows: list[dict[str, object]] = []
-    for field, shape in zip(fields["field"], fields["geometry"], strict=True):
-        west, _, east, _ = shape.bounds
-        span = np.arange(*np.searchsorted(cells["x"], [west, east]))
-        inside = span[shapely.contains_xy(shape, cells["x"][span], cells["y"][span])]
-        ranked = inside[np.argsort(cells["coverage_pct"][inside], kind="stable")]
-        for cell in ranked[np.unique((_QUANTILES * len(ranked)).astype(int))] if len(ranked) else []:
-            point = shapely.Point(cells["x"][cell], cells["y"][cell])
-            lon, lat = transformer(crs, WGS84).transform(point.x, point.y)
-            place = {"geometry": point, "lon": lon, "lat": lat, "photo": observed["frame"][views.nearest(point)]}
-            rows.append(
-                place
-                | {
-                    "id": f"Q{len(rows) + 1}",
-                    "field": field,
-                    "status": "to_dig",
-                    "coverage_pct": cells["coverage_pct"][cell],
-                }
-            )
-    texts = dict.fromkeys(("geometry", "id", "field", "status", "photo"), object)
+    for field, shape in zip(fields["field"][chosen], fields["geometry"][chosen], strict=True):
+        inside = cells_within(cells, shape)
+        if not len(inside):
+            continue
+        seen = cells["observed_m2"][inside]
+        candidates = _evenly(inside[seen >= 0.9 * np.percentile(seen, 90)], _CANDIDATES)
+        coverage = np.array([ground.site_coverage(cells["x"][cell], cells["y"][cell]) for cell in candidates])
+        for pick in _evenly(np.argsort(coverage), each):
+            point = shapely.Point(cells["x"][candidates[pick]], cells["y"][candidates[pick]])
+            lon, lat = transformer(ground.crs, WGS84).transform(point.x, point.y)
+            site = {"id": f"Q{len(rows) + 1}", "field": field, "status": "to_dig", "coverage_pct": coverage[pick]}
+            place = {"geometry": point, "lon": round(lon, 7), "lat": round(lat, 7)}
+            rows.append(site | place | {"nearest_photo": observed["frame"][views.nearest(point)]})
+    texts = dict.fromkeys(("geometry", "id", "field", "status", "nearest_photo"), object)
     return Layer.from_rows(rows, **texts, lon=float, lat=float, coverage_pct=float)
+
+
+def _evenly(items: np.ndarray, count: int) -> np.ndarray:
+    return items[np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]

@@ -27,9 +27,11 @@ class Row:
     where: str
     cells: dict[str, str]
     decimal_comma: bool
+    line: int = 0
 
     def text(self, column: str) -> str | None:
-        return self.cells.get(column) or None
+        """Without the apostrophe that keeps a spreadsheet from taking text for a number or a formula."""
+        return self.cells.get(column, "").removeprefix("'") or None
 
     def number(self, column: str, least: float, most: float) -> float | None:
         text = unicodedata.normalize("NFKC", self.cells.get(column, "")).replace("−", "-").removesuffix("%").strip()
@@ -56,10 +58,10 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: s
         raise InputError(
             f"{path}: is over {_MOST_BYTES >> 20} MB, too large for such a sheet. Check that it is the right file."
         )
-    column_of = {_plain(title): column for column, accepted in titles.items() for title in (column, *accepted.split())}
+    column_of = column_titles(titles)
     for rows, decimal_comma in _readings(path, encoding):
         for header, cells in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-            columns = [column_of.get(_plain(cell)) for cell in cells]
+            columns = [column_of.get(plain_title(cell)) for cell in cells]
             if required not in columns or len(set(columns) - {None}) < 2:
                 continue
             if twice := {column for column in columns if column and columns.count(column) > 1}:
@@ -72,7 +74,7 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: s
                     )
                 known = {column: cell for column, cell in zip(columns, row, strict=False) if column}
                 if any(known.values()) and row != cells:
-                    table.append(Row(f"{path}, row {number}", known, decimal_comma))
+                    table.append(Row(f"{path}, row {number}", known, decimal_comma, number))
             return table
     raise InputError(
         f"{path}: no header row with a {required} column. The columns that filmmap reads are: {', '.join(titles)}."
@@ -100,7 +102,12 @@ def _readings(path: Path, encoding: str | None) -> Iterator[tuple[list[list[str]
         raise InputError(f"{path}: cannot be read ({error}). Save it again as CSV or xlsx.") from None
 
 
-def _plain(title: str) -> str:
+def column_titles(titles: Mapping[str, str]) -> dict[str, str]:
+    """The column that each accepted title, made plain, stands for."""
+    return {plain_title(title): column for column, accepted in titles.items() for title in (column, *accepted.split())}
+
+
+def plain_title(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title).lower())
 
 

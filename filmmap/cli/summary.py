@@ -1,5 +1,6 @@
-"""A survey's summary on the terminal."""
+"""A job's summary on the terminal."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +14,40 @@ _MOST_FIELDS = 20
 
 def print_summary(summary: dict[str, Any], folder: Path, say: Wording) -> None:
     from filmmap.outputs.legend import state_labels
-    from filmmap.outputs.statements import caveats, findings
+    from filmmap.outputs.statements import caveats, findings, span
     from filmmap.sources.flight import summarise_reasons
 
     images, totals = findings(summary, say)
     click.echo("\n".join([images, *(f"  {line}" for line in summarise_reasons(summary["skipped"])), totals, ""]))
     labels = state_labels(say)
-    fields = sorted(summary["fields"], key=lambda row: row["verdict"] == "not_surveyed")
-    print_table(
-        (row | {"grade": labels.get(row["grade"]), "verdict": labels[row["verdict"]]} for row in fields[:_MOST_FIELDS]),
-        {
-            "field": (say("Field"), ""),
-            "observed_m2": (say("Ground seen") + " m²", ",.1f"),
-            "coverage_pct": (say("Coverage") + " %", ".2f"),
-            "pieces": (say("Pieces"), ","),
-            "plough_kg_hm2": (say("Weight, 0-30 cm") + " kg/hm²", ".0f"),
-            "grade": (say("Grade"), ""),
-            "verdict": (say("Verdict"), ""),
-        },
-    )
-    if len(fields) > _MOST_FIELDS:
-        click.echo(say("... and {count} more fields.", count=len(fields) - _MOST_FIELDS))
+    rows = [
+        row
+        | {name: labels.get(row[name]) for name in ("grade", "verdict")}
+        | {"coverage_span": span(row["coverage_low"], row["coverage_high"], 2)}
+        | {"plough_span": span(row["plough_low"], row["plough_high"], 0)}
+        for row in sorted(summary["fields"], key=lambda row: row["verdict"] == "not_surveyed")
+    ]
+    columns = {
+        "field": (say("Field"), ""),
+        "seen_pct": (say("Seen") + " %", ".1f"),
+        "coverage_pct": (say("Coverage") + " %", ".2f"),
+        "coverage_span": (say("90% interval"), ">"),
+        "plough_kg_hm2": (say("Weight, 0-30 cm") + " kg/hm²", ".0f"),
+        "plough_span": (say("90% interval"), ">"),
+        "grade": (say("Grade"), ""),
+        "verdict": (say("Verdict"), ""),
+    }
+    print_fields(rows, columns, say)
+    where = say("Results are in {folder}: open report.pdf, map.html, or survey.gpkg in QGIS.", folder=folder)
+    print_lines(caveats(summary, say), summary, where, say)
+
+
+def print_fields(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, tuple[str, str]], say: Wording) -> None:
+    print_table(rows[:_MOST_FIELDS], columns)
+    if len(rows) > _MOST_FIELDS:
+        click.echo(say("... and {count} more fields.", count=len(rows) - _MOST_FIELDS))
+
+
+def print_lines(lines: Sequence[str], summary: Mapping[str, Any], where: str, say: Wording) -> None:
     kept = [say("Your edited copy is kept as {path}.", path=path) for path in summary["edited_files_kept"]]
-    where = say("Results are in {folder}: open map.html, or survey.gpkg in QGIS.", folder=folder)
-    click.echo("\n".join(["", *caveats(summary, say), *kept, where]))
+    click.echo("\n".join(["", *lines, *kept, where]))

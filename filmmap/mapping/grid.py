@@ -3,6 +3,8 @@
 import numpy as np
 import shapely
 
+from filmmap.layer import Layer
+
 _ROWS = 1 << 31
 _HAIR = 1e-6
 
@@ -50,6 +52,28 @@ def areas_by_cell(shapes: np.ndarray, cell_m: float) -> tuple[np.ndarray, np.nda
         shapes, index = _areal(shapely.intersection(np.tile(shapes, 2), halves)), np.tile(index, 2)
     indices, keys, areas = map(np.concatenate, zip(*found, strict=True))
     return indices, keys, areas
+
+
+def cells_within(cells: Layer, shape: shapely.Geometry) -> np.ndarray:
+    """The rows whose centre lies in `shape`. `cells` are in order of `x`, as their keys put them."""
+    west, _, east, _ = shape.bounds
+    strip = np.arange(*np.searchsorted(cells["x"], [west, east]))
+    return strip[shapely.contains_xy(shape, cells["x"][strip], cells["y"][strip])]
+
+
+def points_over(shape: shapely.Geometry, count: int) -> np.ndarray:
+    """About `count` points on a lattice inside `shape`, and at least one."""
+    found = []
+    for part in shapely.get_parts(shape):
+        # The lattice lies along the part, so that a long slanting strip costs no more than a square.
+        corner, *others = shapely.get_coordinates(shapely.oriented_envelope(part))[[0, 1, 3]]
+        sides = np.array(others) - corner
+        steps = np.clip(np.hypot(*sides.T) / np.sqrt(shape.area / count), 1, 4 * count).round().astype(int)
+        along, across = np.meshgrid(*((np.arange(number) + 0.5) / number for number in steps))
+        points = corner + np.column_stack([along.ravel(), across.ravel()]) @ sides
+        found.append(points[shapely.contains_xy(part, *points.T)])
+    points = np.concatenate(found)
+    return points if len(points) else shapely.get_coordinates(shape.point_on_surface())
 
 
 def _areal(shapes: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Totals by cell, field and frame. All come from the same pieces, so they agree with each other."""
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -7,11 +8,11 @@ import shapely
 
 from filmmap.errors import InputError
 from filmmap.layer import Layer
-from filmmap.mapping.grid import areas_by_cell, cell_corners
+from filmmap.mapping.grid import areas_by_cell, cell_corners, cell_keys
 
 MOST_CELLS = 5_000_000
-WRONG = "wrong"
-"""In a piece's `review` column, the user's mark that it is not film."""
+SIZE_CLASSES = ("pieces_under_4_cm2", "pieces_4_to_25_cm2", "pieces_over_25_cm2")
+_LEAST_PLOT_M2 = 1e-4
 
 
 def require_few_cells(area_m2: float, cell_m: float) -> None:
@@ -57,13 +58,16 @@ class Tally:
         self._cells = _Totals(np.bincount(cell, area * true_scale[view]))
         field, view, share = self._shares_by_field(regions)
         self._fields = _Totals(np.bincount(field, share * observed["observed_m2"][view], len(fields)).astype(float))
+        self._sizes = np.zeros((len(SIZE_CLASSES), len(fields)), np.int64)
+        self._observed, self._view_of = observed, {photo: view for view, photo in enumerate(observed["photo"])}
+        self._plot_keys, first = np.unique(field * len(observed) + view, return_index=True)
+        self._plots = _Totals((share * observed["observed_m2"][view])[first])
         self._observed_by_frame: Counter[str] = Counter()
         for name, observed_m2 in zip(observed["frame"], observed["observed_m2"], strict=True):
             self._observed_by_frame[name] += observed_m2
         self._film_by_frame: Counter[str] = Counter()
 
     def add(self, pieces: Layer) -> None:
-        pieces = pieces.take(pieces["review"] != WRONG)
         outlines, film_m2 = pieces["geometry"], pieces["area_cm2"] / 1e4
 
         piece, keys, area = areas_by_cell(outlines, self.cell_m)
@@ -77,6 +81,13 @@ class Tally:
 
         field, piece, share = self._shares_by_field(outlines)
         self._fields.add(field, film_m2[piece] * share, share > 0.5)
+        area_cm2 = pieces["area_cm2"][piece]
+        size_class = (area_cm2 >= 4).astype(int) + (area_cm2 > 25)
+        np.add.at(self._sizes, (size_class[share > 0.5], field[share > 0.5]), 1)
+        view = np.array([self._view_of.get(photo, -1) for photo in pieces["photo"][piece]], int)
+        keys = field * len(self._observed) + view
+        there = (view >= 0) & np.isin(keys, self._plot_keys)
+        np.add.at(self._plots.film_m2, np.searchsorted(self._plot_keys, keys[there]), (film_m2[piece] * share)[there])
         names, frame = np.unique(pieces["frame"].astype(str), return_inverse=True)
         self._film_by_frame.update(dict(zip(names.tolist(), np.bincount(frame, film_m2), strict=True)))
 
@@ -86,7 +97,14 @@ class Tally:
         return Layer({"x": west + self.cell_m / 2, "y": south + self.cell_m / 2} | self._cells.columns())
 
     def fields(self) -> dict[str, np.ndarray]:
-        return self._fields.columns()
+        return self._fields.columns() | dict(zip(SIZE_CLASSES, self._sizes, strict=True))
+
+    def plots(self) -> Layer:
+        """What each view saw of each field, in order of `field`, which is a row number."""
+        field, view = np.divmod(self._plot_keys, len(self._observed))
+        x, y = shapely.get_coordinates(shapely.centroid(self._observed["geometry"][view])).T
+        plots = Layer({"field": field, "x": x, "y": y} | self._plots.columns())
+        return plots.take(plots["observed_m2"] > _LEAST_PLOT_M2)
 
     def frames(self, names: np.ndarray) -> dict[str, np.ndarray]:
         totals = _Totals(np.array([self._observed_by_frame[name] for name in names], float))
@@ -107,10 +125,17 @@ def least_seen_m2(cell_m: float) -> float:
     return 0.25 * min(cell_m, 1) ** 2
 
 
+def cells_to_show(cells: Layer, cell_m: float, most: int, *means: str) -> tuple[Layer, float]:
+    """The cells merged until there are at most `most`, and their side."""
+    while len(cells := coarsened(cells, cell_m, *means)) > most:
+        cell_m *= 2 ** math.ceil(math.log(len(cells) / most, 4))
+    return cells.take(cells["observed_m2"] >= least_seen_m2(cell_m)), cell_m
+
+
 def coarsened(cells: Layer, cell_m: float, *means: str) -> Layer:
     """The cells merged into larger ones, with the area-weighted mean of each column in `means`."""
     places = np.floor(np.column_stack([cells["x"], cells["y"]]) / cell_m)
-    _, first, merged = np.unique(places @ [1, 1j], return_index=True, return_inverse=True)
+    _, first, merged = np.unique(cell_keys(*places.astype(np.int64).T), return_index=True, return_inverse=True)
     observed = np.bincount(merged, cells["observed_m2"])
     x, y = (places[first].T + 0.5) * cell_m
     averaged = {name: np.bincount(merged, cells[name] * cells["observed_m2"]) / observed for name in means}

@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from filmmap.mapping.tally import WRONG, least_seen_m2
+from filmmap.language import Wording
+from filmmap.mapping.marks import RIGHT, SPELLINGS, WRONG
+from filmmap.mapping.tally import least_seen_m2
 from filmmap.outputs.legend import (
     FILM_COLOUR,
     QUADRAT_COLOUR,
     UNKNOWN_COLOUR,
+    VERDICT_COLOURS,
     Legend,
     coverage_legend,
-    grade_legend,
+    main_legend,
     state_labels,
 )
 from filmmap.outputs.results import Results
@@ -20,11 +24,13 @@ Rule = tuple[str, str, dict[str, str]]
 """A filter, its label and the symbol's options."""
 
 _CLOSE_SCALE = 500
+_NULL_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"
+"""What stands for NULL in a QGIS value map."""
 
 
 def layer_styles(results: Results) -> dict[str, str]:
     say = results.say
-    legend = grade_legend(say) if results.calibrated else coverage_legend(say)
+    legend = main_legend(results)
     labels = state_labels(say)
     seen = f'"observed_m2" >= {least_seen_m2(results.cell_m)}'
     cells = [(f"{seen} AND {test}", label, _fill(colour)) for test, label, colour in _class_filters(legend)]
@@ -32,15 +38,22 @@ def layer_styles(results: Results) -> dict[str, str]:
     hatched = _fill(UNKNOWN_COLOUR, outline="#606060") | {"style": "b_diagonal"}
     statuses = {"used": "#404040", "skipped": "#d7191c"}
     markers = {"to_dig": "#ffffff", "dug": QUADRAT_COLOUR}
+    estimated = _class_filters(replace(coverage_legend(say), column="estimated_coverage_pct"))
+    rejected = 'lower(trim("review")) IN ({})'.format(", ".join(f"'{word}'" for word in SPELLINGS[WRONG]))
     return {
+        "estimate": _vector(
+            [(test, say("Estimate: {span}", span=label), _fill(c, 190)) for test, label, c in estimated]
+        ),
         "cells": _vector([*cells, ("ELSE", say("Too little seen"), _fill(UNKNOWN_COLOUR, 70))]),
         "fields": _vector([*fields, ("ELSE", labels["not_surveyed"], hatched)], label="field"),
         "pieces": _vector(
-            [
-                (f"\"review\" IS NOT '{WRONG}'", say("Pieces"), _fill(FILM_COLOUR, 130, FILM_COLOUR)),
-                ("ELSE", WRONG, hatched),
-            ],
+            [(rejected, say("Wrong: not film"), hatched), ("ELSE", say("Film"), _fill(FILM_COLOUR, 130, FILM_COLOUR))],
             farthest_scale=_CLOSE_SCALE,
+            review_choices={
+                say("Not reviewed"): _NULL_CHOICE,
+                say("Wrong: not film"): WRONG,
+                say("Right: film"): RIGHT,
+            },
         ),
         "frames": _vector(
             [(f"\"status\" = '{s}'", labels[s], _fill(colour, 0, colour)) for s, colour in statuses.items()]
@@ -50,6 +63,16 @@ def layer_styles(results: Results) -> dict[str, str]:
             [(f"\"status\" = '{s}'", labels[s], _marker(colour)) for s, colour in markers.items()], points=True
         ),
     }
+
+
+def change_style(say: Wording) -> str:
+    colours = dict(zip(("increased", "undetermined", "reduced"), VERDICT_COLOURS.values(), strict=True))
+    labels = state_labels(say)
+    rules = [
+        (f"\"change\" = '{change}'", labels[change], _fill(colour, 130, "#303030", 0.4))
+        for change, colour in (colours | {"not_surveyed": UNKNOWN_COLOUR}).items()
+    ]
+    return _vector(rules, label="field")
 
 
 def raster_style(classes: Sequence[tuple[float, str, str]]) -> str:
@@ -77,7 +100,13 @@ def _class_filters(legend: Legend) -> list[tuple[str, str, str]]:
     ]
 
 
-def _vector(rules: Sequence[Rule], points: bool = False, label: str | None = None, farthest_scale: int = 0) -> str:
+def _vector(
+    rules: Sequence[Rule],
+    points: bool = False,
+    label: str | None = None,
+    farthest_scale: int = 0,
+    review_choices: dict[str, str] | None = None,
+) -> str:
     root = Element(
         "qgis", version="3.40.0", labelsEnabled=str(int(bool(label))), minScale=str(farthest_scale), maxScale="0"
     )
@@ -100,6 +129,12 @@ def _vector(rules: Sequence[Rule], points: bool = False, label: str | None = Non
             style, "text-buffer", bufferDraw="1", bufferSize="0.8", bufferColor="255,255,255,255", bufferOpacity="1"
         )
         SubElement(settings, "placement", placement="4")
+    if review_choices:
+        column = SubElement(SubElement(root, "fieldConfiguration"), "field", name="review")
+        config = SubElement(SubElement(column, "editWidget", type="ValueMap"), "config")
+        choices = SubElement(SubElement(config, "Option", type="Map"), "Option", name="map", type="List")
+        for text, value in review_choices.items():
+            SubElement(SubElement(choices, "Option", type="Map"), "Option", name=text, type="QString", value=value)
     SubElement(root, "layerGeometryType").text = "0" if points else "2"
     return tostring(root, "unicode")
 

@@ -1,9 +1,10 @@
 // Draws the survey on folium's map. Users' text only ever enters the page as text nodes.
 function showSurvey(map) {
   const survey = JSON.parse(document.getElementById("survey").textContent);
-  const CELL_ZOOM = 19, PHOTO_ZOOM = 22.5, MOST_PHOTOS = 60, MOST_LABELS = 60;
-  const shown = { fields: true, cells: true, frames: true, photos: true, pieces: true, quadrats: true };
-  let legend = 0;
+  const CELL_ZOOM = 19, PHOTO_ZOOM = 22.5, MOST_PHOTOS = 60, MOST_LABELS = 60, MOST_POINTS = 500;
+  const shown = { fields: true, cells: true, frames: survey.footprints.length <= MOST_POINTS, footprints: false, photos: true, pieces: true, quadrats: true };
+  if (survey.basemap) shown.basemap = false;
+  let legend = survey.legends[0];
 
   const element = (tag, properties, ...children) => {
     const made = Object.assign(document.createElement(tag), properties);
@@ -11,36 +12,69 @@ function showSurvey(map) {
     return made;
   };
   const swatch = (colour) => element("span", { className: "swatch", style: `background:${colour}` });
-  const colourOf = (item) => item.colours[Math.min(legend, item.colours.length - 1)];
-
-  function popup(item) {
-    const rows = Object.entries(item.facts).map(([name, value]) =>
-      element("tr", {}, element("td", {}, survey.factLabels[name]), element("td", {}, value)));
-    const photo = item.photo ? [element("a", { href: item.photo, target: "_blank" },
-      element("img", { src: item.photo, className: "overlay-photo" }))] : [];
-    return element("div", {}, element("b", {}, item.title ?? ""), element("table", { className: "facts" }, ...rows), ...photo);
+  function colourOf({ values }) {
+    const key = legend.estimated ? survey.legends.find(({ column }) => column === "coverage_pct") : legend;
+    return key.column in values ? key.colours[classOf(key, values[key.column])] : survey.colours.unknown;
   }
 
+  function card(title, facts, photo) {
+    const rows = facts.map((cells) => element("tr", {}, ...cells.map((text) => element("td", {}, text))));
+    const link = photo ? [element("a", { href: photo, target: "_blank" }, element("img", { src: photo, className: "overlay-photo" }))] : [];
+    return element("div", { className: "card" }, element("b", {}, title ?? ""), element("table", { className: "facts" }, ...rows), ...link);
+  }
+  const cardOf = (item) => card(item.title, Object.entries(item.facts).map(([name, text]) => [survey.factLabels[name], text]), item.photo);
+
+  // A click gathers what is known of that place: the square under it, its photo, and the shape that was hit.
+  function explain(place, item) {
+    const layer = legend.estimated ? estimate : cells, values = map.hasLayer(layer) && layer.valuesAt(place);
+    const cards = item ? [cardOf(item)] : [];
+    if (values && (!item || item.facts.verdict)) {
+      const facts = survey.legends.filter(({ column }) => column in values).map(({ title, column }) =>
+        [title, column.endsWith("pct") ? `${values[column].toFixed(2)}%` : values[column].toFixed(0)]);
+      const photo = legend.estimated ? null : nearestPhoto(place);
+      cards.push(card(photo?.frame ?? legend.title, facts, photo?.url));
+    }
+    const room = { autoPanPaddingBottomRight: [panel.offsetWidth + 20, 10], minWidth: 240, maxWidth: 340 };
+    if (cards.length) L.popup(place, { content: element("div", {}, ...cards), ...room }).openOn(map);
+  }
+  function nearestPhoto(place) {
+    const distance = ({ corners: [, right, down] }) => place.distanceTo([(right[0] + down[0]) / 2, (right[1] + down[1]) / 2]);
+    return survey.photos.reduce((best, photo) => best && distance(best) <= distance(photo) ? best : photo, null);
+  }
+
+  const photosShown = () => shown.photos && map.getZoom() >= PHOTO_ZOOM;
+  const cellsShown = () => shown.cells && !legend.estimated && (map.getZoom() >= CELL_ZOOM || !shown.fields || dense);
+  const dense = survey.fields.some(({ facts }) => parseFloat(facts.seen_pct) >= 50);
+  const edge = (item) => item.facts.reason ? "#d7191c" : "#222";
   const styles = {
-    fields: (item) => ({ color: "#333", weight: 1.5, fillColor: colourOf(item), fillOpacity: map.getZoom() < CELL_ZOOM ? 0.7 : 0.12 }),
-    cells: (item) => ({ stroke: false, fillColor: colourOf(item), fillOpacity: photosShown() ? 0.18 : 0.9 }),
-    frames: (item) => ({ radius: item.photo ? 7 : 4, color: item.facts.reason ? "#d7191c" : "#222", weight: 1, fillColor: colourOf(item), fillOpacity: 1 }),
+    fields: (item) => ({ color: "#333", weight: 1.5, fillColor: colourOf(item), fillOpacity: legend.estimated ? 0 : cellsShown() ? 0.12 : 0.75 }),
+    footprints: (item) => ({ color: edge(item), weight: 1, fillOpacity: 0 }),
+    frames: (item) => ({ radius: item.facts.reason ? 3 : 5, color: edge(item), weight: 1, fillColor: legend.column === "standard_error_pct" ? "#fff" : colourOf(item), fillOpacity: 1 }),
     pieces: () => ({ color: survey.colours.film, weight: 1, fillOpacity: photosShown() ? 0 : 0.6 }),
-    quadrats: () => ({ radius: 4, color: survey.colours.quadrat, weight: 2, fillColor: "#fff", fillOpacity: 1 }),
+    quadrats: () => ({ radius: 3, color: survey.colours.quadrat, weight: 2, fillColor: "#fff", fillOpacity: 1 }),
   };
   const leastZoom = { pieces: 21, quadrats: CELL_ZOOM + 1 };
-  const photosShown = () => shown.photos && map.getZoom() >= PHOTO_ZOOM;
   const layers = {};
   for (const name in styles) {
-    layers[name] = L.featureGroup(survey[name].map((item) => {
-      const shape = L.GeoJSON.geometryToLayer(item.shape, { pointToLayer: (_, place) => L.circleMarker(place) });
-      return Object.assign(shape, { item });
-    })).bindPopup((shape) => popup(shape.item), { minWidth: 220, maxWidth: 320 });
+    const shapeOf = ({ shape }) => L.GeoJSON.geometryToLayer(shape, { pointToLayer: (_, place) => L.circleMarker(place) });
+    const shapes = name === "frames"
+      ? layers.footprints.getLayers().map((outline) => Object.assign(L.circleMarker(outline.getBounds().getCenter()), { item: outline.item }))
+      : survey[name].map((item) => Object.assign(shapeOf(item), { item }));
+    layers[name] = L.featureGroup(shapes).on("click", (event) => {
+      L.DomEvent.stop(event);
+      explain(event.latlng, event.propagatedFrom.item);
+    });
   }
   if (survey.fields.length <= MOST_LABELS) {
     layers.fields.eachLayer((shape) => shape.bindTooltip(element("span", {}, shape.item.title),
       { permanent: true, direction: "center", offset: [0, -18], className: "field-name" }));
   }
+  map.createPane("squares").style.zIndex = 360;
+  const [cells, estimate] = [survey.cells, survey.estimate].map((squares) => new Squares(squares));
+  cells.options.pane = estimate.options.pane = "squares";
+  const estimatedRings = layers.fields.getLayers().filter(({ item }) => survey.estimated.includes(item.title))
+    .flatMap((shape) => L.LineUtil.isFlat(shape.getLatLngs()[0]) ? shape.getLatLngs() : shape.getLatLngs().flat());
+  const basemap = survey.basemap && L.tileLayer(survey.basemap, { maxZoom: 26, maxNativeZoom: 18 });
 
   const photoPane = map.createPane("photos");
   photoPane.style.zIndex = 350;
@@ -59,26 +93,32 @@ function showSurvey(map) {
     }));
   }
 
-  const key = element("div", {}), fieldList = element("table", {});
+  const toggle = (layer, on) => on ? layer.addTo(map) : layer.remove();
   function draw() {
     for (const name in layers) {
-      if (shown[name] && map.getZoom() >= (leastZoom[name] ?? 0)) {
-        layers[name].eachLayer((shape) => shape.setStyle(styles[name](shape.item))).addTo(map).bringToFront();
-      } else {
-        layers[name].remove();
-      }
+      toggle(layers[name], shown[name] && map.getZoom() >= (leastZoom[name] ?? 0));
+      if (map.hasLayer(layers[name])) layers[name].eachLayer((shape) => shape.setStyle(styles[name](shape.item))).bringToFront();
     }
+    toggle(cells, cellsShown()).setOpacity(photosShown() ? 0.18 : 0.92);
+    toggle(estimate, legend.estimated).setOpacity(photosShown() ? 0.18 : 0.92);
+    if (basemap) toggle(basemap, shown.basemap);
     drawPhotos();
   }
-  function describe() {
-    const { colours, labels } = survey.legends[legend];
-    key.replaceChildren(...labels.map((label, index) => element("div", {}, swatch(colours[index]), label)));
+
+  const key = element("div", { className: "key" }), fieldList = element("table", {});
+  function choose(chosen) {
+    legend = chosen;
+    legend.estimated ? estimate.paint(legend, estimatedRings) : cells.paint(legend, null);
+    key.replaceChildren(...legend.labels.map((label, index) => element("div", {}, swatch(legend.colours[index]), label)),
+      ...legend.estimated ? [element("p", { className: "caveat" }, survey.estimateCaveat)] : []);
     fieldList.replaceChildren(...layers.fields.getLayers().map((shape) => {
-      const { title, facts } = shape.item;
-      const figure = (legend === 0 && facts.plough_kg_hm2) || facts.coverage_pct || "";
-      return element("tr", { onclick: () => fit(shape.getBounds()) },
-        element("td", {}, swatch(colourOf(shape.item)), title), element("td", {}, figure), element("td", {}, facts.verdict));
+      const { title, facts, values, ink } = shape.item, weight = values[legend.column];
+      const figure = legend.column.endsWith("hm2") ? weight?.toFixed(0) : facts.coverage_pct?.split(" ")[0];
+      return element("tr", { onclick: () => { fit(shape.getBounds()); explain(shape.getBounds().getCenter(), shape.item); } },
+        element("td", {}, swatch(colourOf(shape.item)), title), element("td", {}, figure ?? ""),
+        element("td", { style: `color:${ink}` }, facts.verdict));
     }));
+    draw();
   }
 
   const choice = (text, input) => element("label", {}, element("input", input), " ", text);
@@ -86,11 +126,12 @@ function showSurvey(map) {
     element("h1", {}, survey.title),
     ...survey.findings.map((line) => element("p", {}, line)),
     element("hr", {}),
-    ...survey.legends.map(({ title }, index) => choice(element("b", {}, title),
-      { type: "radio", name: "legend", checked: index === 0, onchange: () => { legend = index; describe(); draw(); } })),
+    ...survey.legends.map((each) => choice(element("b", {}, each.title),
+      { type: "radio", name: "legend", value: each.column, checked: each === legend, onchange: () => choose(each) })),
     key, element("hr", {}), element("div", { className: "field-list" }, fieldList), element("hr", {}),
     element("div", { style: "columns:2" }, ...Object.keys(shown).map((name) => choice(survey.names[name],
-      { type: "checkbox", checked: true, onchange: (event) => { shown[name] = event.target.checked; draw(); } }))),
+      { type: "checkbox", name, checked: shown[name], onchange: (event) => { shown[name] = event.target.checked; draw(); } }))),
+    element("a", { href: "review.html", target: "_blank" }, survey.names.review),
     element("hr", {}),
     ...survey.caveats.map((line) => element("p", { className: "caveat" }, line)));
   L.DomEvent.disableClickPropagation(panel).disableScrollPropagation(panel);
@@ -98,9 +139,9 @@ function showSurvey(map) {
   L.control.scale({ imperial: false }).addTo(map);
 
   const fit = (bounds) => map.fitBounds(bounds, { paddingTopLeft: [50, 30], paddingBottomRight: [panel.offsetWidth + 40, 30], maxZoom: 24, animate: false });
-  const surveyed = L.featureGroup(layers.fields.getLayers().filter((shape) => shape.item.facts.coverage_pct));
-  fit(surveyed.getBounds().extend(layers.cells.getBounds()));
+  const surveyed = layers.fields.getLayers().filter(({ item }) => item.facts.coverage_pct);
+  fit(L.featureGroup(surveyed.length ? surveyed : layers.footprints.getLayers()).getBounds());
   map.on("zoomend", draw).on("moveend", drawPhotos).on("zoomstart", () => photoPane.replaceChildren());
-  describe();
-  draw();
+  map.on("click", (event) => explain(event.latlng));
+  choose(legend);
 }
