@@ -1,0 +1,91 @@
+"""Each algorithm through qgis_process, under a path with Chinese and spaces, beside the command itself."""
+
+import filecmp
+import json
+import shlex
+import shutil
+
+import numpy as np
+import pyogrio
+import rasterio
+import shapely
+from affine import Affine
+from PIL import Image
+
+from tests.qgis_plugin.driving import Qgis
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+
+
+def table(path, layer=None):
+    meta, _, shapes, columns = pyogrio.raw.read(path, layer=layer)
+    return {"geometry": shapes} | dict(zip(meta["fields"], columns, strict=True))
+
+
+def logged_command(log):
+    (line,) = (line for line in log.splitlines() if line.startswith("filmmap "))
+    return shlex.split(line)[1:]
+
+
+def test_survey_equals_the_command(surveyed, command, flight, folder):
+    tables = ["--fields", flight / "fields.geojson", "--quadrats", flight / "quadrats.csv"]
+    command("survey", flight / "photos", *tables, "-o", folder)
+    assert summary(surveyed) == summary(folder)
+    for layer in ("cells", "pieces", "fields"):
+        np.testing.assert_equal(table(surveyed / "survey.gpkg", layer), table(folder / "survey.gpkg", layer))
+
+
+def test_survey_of_a_raster_layer_with_options(qgis, flight, folder):
+    pixels = np.asarray(Image.open(flight / "photos" / "DJI_0011.JPG")).transpose(2, 0, 1)
+    grid = {"crs": "EPSG:32645", "transform": Affine(0.003, 0, 422000, 0, -0.003, 4919000), "dtype": "uint8"}
+    with rasterio.open(folder / "正射 1.tif", "w", "GTiff", *pixels.shape[::-1], **grid) as raster:
+        raster.write(pixels)
+    options = {"CELL": 0.5, "CRS": "EPSG:32645", "LANG": "zh", "KEEP_COLUMN": "a; b"}
+    results, log = qgis.run("survey", INPUT_LAYER=folder / "正射 1.tif", OUTPUT=folder / "out", **options)
+    found = summary(folder / "out")
+    assert (found["cell_m"], found["crs"]) == (0.5, "EPSG:32645") and results["PIECES"] == found["pieces"] > 0
+    assert "观测面积" in log and "--keep-column a --keep-column b" in log
+
+
+def test_the_sample_flight_in_a_chinese_qgis(qgis, plugin_zip, surveyed, folder):
+    chinese = Qgis(qgis.prefix, qgis.home, "chinese", "zh_CN").install(plugin_zip)
+    assert "地块边界" in chinese.process("help", "filmmap:survey").stdout
+    results, log = chinese.run("sample", OUTPUT=folder)
+    assert results["PIECES"] == summary(surveyed)["pieces"] and "--lang zh" in log
+
+
+def test_inspect(qgis, command, flight, folder):
+    (folder / "坏 的.jpg").write_text("not a photo")
+    inputs = {"INPUT": flight / "photos", "INPUT_FILE": folder / "坏 的.jpg"}
+    results, _ = qgis.run("inspect", **inputs, OUTPUT=folder / "范围.gpkg", POSITIONS=folder / "位置.gpkg")
+    assert (results["USED"], results["SKIPPED"]) == (30, 1)
+    expected, points = json.loads(command("inspect", *inputs.values(), "--json")), table(folder / "位置.gpkg")
+    assert list(points["name"]) == [row["name"] for row in expected]
+    assert [shape.x for shape in shapely.from_wkb(points["geometry"]) if shape] == [
+        r["lon"] for r in expected if r["lon"]
+    ]
+
+
+def test_inspect_does_not_overwrite_a_users_file(qgis, flight, folder):
+    mine = shutil.copy(flight / "fields.geojson", folder)
+    assert "filmmap did not write this file" in qgis.attempt("inspect", INPUT=flight / "photos", OUTPUT=mine).stderr
+    assert filecmp.cmp(mine, flight / "fields.geojson")
+
+
+def test_segment_logs_a_command_that_gives_the_same(qgis, command, flight, folder):
+    _, log = qgis.run("segment", INPUT_FILE=flight / "photos" / "DJI_0011.JPG", GSD=3, OUTPUT=folder / "a")
+    command(*(word.replace(str(folder / "a"), str(folder / "b")) for word in logged_command(log)))
+    assert (folder / "a" / "DJI_0011.png").read_bytes() == (folder / "b" / "DJI_0011.png").read_bytes()
+
+
+def test_simulate(qgis, folder):
+    qgis.run("simulate", FIELDS=1, FRAMES=2, WIDTH=320, OUTPUT=folder)
+    assert [Image.open(path).width for path in (folder / "photos").iterdir()] == [320, 320]
+
+
+def test_an_engine_error_is_its_own_line(qgis, folder):
+    done = qgis.attempt("survey", INPUT=folder, OUTPUT=folder / "out")
+    assert done.returncode and "Traceback" not in done.stderr
+    assert any(line.startswith(f"{folder}: no imagery found.") for line in done.stderr.splitlines())
