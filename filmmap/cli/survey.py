@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,7 +17,17 @@ from filmmap.language import Wording
 @assessing_options
 @options.height
 @options.pitch
+@click.option("--gsd", type=float, help="Millimetres of ground under one pixel of a video that has no position.")
 @click.option("--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images.")
+@click.option("--track", is_flag=True, help="Follow each piece through many views. Slower, and surer of each piece.")
+@click.option(
+    "--track-area",
+    type=click.Choice(["median", "largest"]),
+    default="median",
+    show_default=True,
+    help="Which view of a tracked piece gives its area.",
+)
+@click.option("--annotate", is_flag=True, help="Also write each video with its pieces outlined and numbered.")
 @click.option("--mosaic", is_flag=True, help="Also write mosaic.tif, a backdrop made of the images.")
 @click.option("--cell", default=1.0, show_default=True, help="Side of a map cell in metres.")
 @click.option("--crs", help="Metric CRS of the results.  [default: the CGCS2000 3-degree zone in China, else UTM]")
@@ -34,6 +45,36 @@ from filmmap.language import Wording
 def survey(**given: Any) -> None:
     """Map the film in a flight.
 
-    INPUTS are folders, photos or orthomosaics.
+    INPUTS are folders, photos, videos or orthomosaics.
     """
-    print_summary(filmmap.survey(**given), given["output"], Wording(given["lang"]))
+    summary = filmmap.survey(**given)
+    (print_summary if summary.get("placed", True) else _print_unplaced)(
+        summary, given["output"], Wording(given["lang"])
+    )
+
+
+def _print_unplaced(summary: dict[str, Any], folder: Path, say: Wording) -> None:
+    from filmmap.outputs.statements import findings
+    from filmmap.sources.flight import summarise_reasons
+
+    images, totals = findings(summary, say)
+    lines = [images, *(f"  {line}" for line in summarise_reasons(summary["skipped"])), totals, ""]
+    if summary["scale_from"] != ["--gsd"]:
+        lines.append(
+            say("Without GPS, areas rest on the nominal focal length; coverage does not. For true areas, give --gsd.")
+        )
+    if summary["stretches"] > 1:
+        lines.append(
+            say(
+                "The video falls into {count} stretches that could not be joined. "
+                "Ground that two of them show is counted twice.",
+                count=summary["stretches"],
+            )
+        )
+    if summary["shipped_model"]:
+        lines.append(say("The shipped detector has not been validated on real mulch. Check the photos."))
+    lines += [say("Your edited copy is kept as {path}.", path=path) for path in summary["edited_files_kept"]]
+    lines.append(
+        say("No position, so no map. Results are in {folder}: pieces.csv and the annotated video.", folder=folder)
+    )
+    click.echo("\n".join(lines))

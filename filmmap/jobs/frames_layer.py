@@ -3,23 +3,19 @@
 from typing import Any
 
 import numpy as np
-import shapely
 from pyproj import CRS
 
+from filmmap.jobs.placing import Placing
 from filmmap.layer import Layer
 from filmmap.mapping.sweep import Sweep
 from filmmap.motion.registration import Registered
 from filmmap.sources.camera import Camera
-from filmmap.sources.flight import Flight
 
 
-def frames_layer(
-    flight: Flight,
-    sweep: Sweep,
-    outlines: dict[str, shapely.Geometry],
-    recorded: dict[str, Camera],
-    registered: dict[str, Registered],
-) -> Layer:
+def frames_layer(placing: Placing, sweep: Sweep, crs: CRS) -> Layer:
+    flight, recorded, registered = placing.flight, placing.recorded, placing.registered
+    outlines = {name: camera.footprint for name, camera in placing.cameras.items()}
+    outlines |= {mosaic.name: mosaic.outline(crs) for mosaic in flight.mosaics}
     views = {view.name: view for view in sweep.views}
     rows: list[dict[str, Any]] = [
         frame.facts() | {"photo": views[frame.name].photo if frame.name in views else None} for frame in flight.frames
@@ -30,7 +26,7 @@ def frames_layer(
         row |= {"geometry": outlines.get(name), "reason": sweep.reasons.get(name)}
         row |= {"status": "used", "sha256": views[name].content_hash} if name in views else {"status": "skipped"}
         if name in registered:
-            row |= _as_registered(registered[name], recorded[name], row["yaw"], sweep.crs)
+            row |= _as_registered(registered[name], recorded[name], row["yaw"], crs)
         elif name in recorded:
             row |= {"registered": "no", "neighbours": 0}
     return Layer.from_rows(

@@ -13,9 +13,12 @@ _MORE_KEYS = ("height_source", "focal_source", "taken")
 def inspect(
     inputs: Inputs, *, height: float | None = None, pitch: float | None = None, progress: bool | Report = True
 ) -> list[dict[str, Any]]:
-    """One dictionary for each image, with None for what is unknown."""
+    """One dictionary for each image and each fix of a video's telemetry, with None for what is unknown."""
     with reporting(progress) as report:
         flight = read_flight(inputs, height, pitch, report)
-    rows = [frame.facts() for frame in flight.frames] + [mosaic.facts() for mosaic in flight.mosaics]
+    clip_names = {clip.name for clip in flight.all_clips}
+    rows = [frame.facts() for frame in flight.frames if frame.name not in clip_names]
+    rows += [mosaic.facts() for mosaic in flight.mosaics]
+    rows += [frame.facts() for clip in flight.all_clips for frame in clip.frames()]
     rows = [row | {"status": "skipped" if row.get("reason") else "used"} for row in rows]
     return [{key: row.get(key) for key in (*_KEYS, *_MORE_KEYS)} for row in rows]

@@ -1,6 +1,8 @@
 """The main job: imagery in, film maps out."""
 
 import os
+import shutil
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -17,11 +19,17 @@ from filmmap.inference.tiling import DEFAULT_TILE
 from filmmap.jobs.assessing import AssessingOptions, read_assessing
 from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
 from filmmap.jobs.frames_layer import frames_layer
+from filmmap.jobs.placing import Placing, place, rough_outlines
+from filmmap.jobs.unplaced import UNPLACED_DELIVERABLES, deliver_unplaced
+from filmmap.layer import Layer
 from filmmap.mapping.areas import areas_flown
 from filmmap.mapping.store import Store
 from filmmap.mapping.sweep import Sweep
 from filmmap.mapping.tally import require_few_cells
-from filmmap.motion import registration
+from filmmap.mapping.tracked_sweep import TrackedSweep
+from filmmap.mapping.tracks import AREA_RULES
+from filmmap.motion.keyframes import MAPPING, TRACKING
+from filmmap.outputs.annotated import annotated_name, write_annotated
 from filmmap.outputs.backdrop import BACKDROP, write_backdrop
 from filmmap.progress import Report, reporting
 from filmmap.result_folder import result_folder, sha256_of
@@ -29,9 +37,10 @@ from filmmap.sources.boundaries import read_boundaries, require_overlap
 from filmmap.sources.camera import Camera
 from filmmap.sources.crs import survey_crs
 from filmmap.sources.discovery import Inputs, as_paths
-from filmmap.sources.flight import read_flight, summarise_reasons
+from filmmap.sources.flight import Flight, read_flight, summarise_reasons
 
 File = str | os.PathLike[str]
+_NEEDING_A_MAP = ("quadrats", "calibration")
 
 
 def survey(
@@ -44,8 +53,12 @@ def survey(
     resolution: float | None = None,
     height: float | None = None,
     pitch: float | None = None,
+    gsd: float | None = None,
     register: bool = True,
+    track: bool = False,
+    track_area: str = "median",
     mosaic: bool = False,
+    annotate: bool = False,
     cell: float = 1.0,
     crs: str | None = None,
     keep_column: tuple[str, ...] = (),
@@ -55,58 +68,88 @@ def survey(
     progress: bool | Report = True,
     **assessing_options: Unpack[AssessingOptions],
 ) -> dict[str, Any]:
-    """Map the film in photos or orthomosaics, write the results into the folder `output`, and return the summary.
+    """Map the film in photos, video or orthomosaics, write the results into `output`, and return the summary.
 
     The options are those of `filmmap survey`. Raises InputError for input that cannot be used.
     """
-    options = {"height": height, "pitch": pitch, "cell": cell, "crs": crs, "tile": tile, "register": register}
+    options: dict[str, Any] = {"height": height, "pitch": pitch, "gsd": gsd, "cell": cell, "crs": crs, "tile": tile}
+    options |= {"register": register, "track": track_area if track else None}
     require_between("--cell", cell, 0.05, 1000)
     require_between("--tile", tile, 128, 4096)
     require_between("--workers", workers, 1, 256)
+    if track_area not in AREA_RULES:
+        raise InputError(f"--track-area {track_area}: choose {' or '.join(AREA_RULES)}.")
+    if track and not register:
+        raise InputError("--track follows pieces through registered images. Leave out --no-register.")
     inputs = as_paths(inputs)
     detector = Segmentor(Path(model) if model else None, film_class, resolution)
     assessing = read_assessing(encoding, **assessing_options)
     with reporting(progress) as report:
-        flight = read_flight(inputs, height, pitch, report)
-        if flight.centre is None:
+        flight = read_flight(inputs, height, pitch, report, gsd)
+        grid, cameras, boundaries = None, {}, None
+        if flight.centre:
+            grid = survey_crs(*flight.centre, crs)
+            cameras = {frame.name: Camera.of(frame, grid) for frame in flight.frames if not frame.reason}
+            outlines = rough_outlines(flight, cameras, grid)
+            require_few_cells(shapely.area(outlines[: len(outlines) - len(flight.clips)]).max(initial=0), cell)
+            boundaries = read_boundaries(Path(fields), grid, keep_column, encoding) if fields else None
+            if fields and boundaries:
+                require_overlap(Path(fields), boundaries, outlines)
+        elif not flight.clips:
             raise _nothing_usable(inputs, {frame.name: frame.reason or "" for frame in flight.frames})
-        grid = survey_crs(*flight.centre, crs)
-        cameras = {frame.name: Camera.of(frame, grid) for frame in flight.frames if not frame.reason}
-        outlines = {name: camera.footprint for name, camera in cameras.items()}
-        outlines |= {ortho.name: ortho.outline(grid) for ortho in flight.mosaics}
-        require_few_cells(shapely.area(list(outlines.values())).max(), cell)
-        boundaries = read_boundaries(Path(fields), grid, keep_column, encoding) if fields else None
-        if fields and boundaries:
-            require_overlap(Path(fields), boundaries, np.array(list(outlines.values())))
+        elif fields or mosaic or any(value for key, value in assessing_options.items() if key in _NEEDING_A_MAP):
+            raise InputError(
+                f"{flight.clips[0].path}: has no position, so it gives a table and no map. Put its SRT beside it, "
+                "or leave out --fields, --mosaic, --quadrats and --calibration."
+            )
+        annotated = [annotated_name(clip.name) for clip in flight.clips if annotate or not grid]
 
         with result_folder(Path(output), "survey") as folder:
-            folder.claim([*DELIVERABLES, *[BACKDROP] * mosaic])
-            paths = {frame.name: frame.path for frame in flight.frames}
-            registered = registration.register(cameras, paths, workers, report) if register else {}
-            placed = cameras | {name: result.camera for name, result in registered.items()}
-            outlines |= {name: camera.footprint for name, camera in placed.items()}
-            store = Store(folder.private / "measurements", (detector.settings, tile))
-            sweep = Sweep(detector, grid, store, tile, workers, report)
-            shares = sweep.measure_frames(flight, placed)
+            folder.claim([*(DELIVERABLES if grid else UNPLACED_DELIVERABLES), *[BACKDROP] * mosaic, *annotated])
+            staging, stills = folder.staging, folder.staging / "stills"
+            placing = place(flight, cameras, grid, stills, TRACKING if track else MAPPING, report)
+            placing = placing.with_registration(workers, report) if register else placing
+            tools = detector, Store(folder.private / "measurements", (detector.settings, tile)), tile, workers, report
+            sweep = TrackedSweep(*tools, groups=placing.groups, area_rule=track_area) if track else Sweep(*tools)
+            shares = sweep.measure_frames(placing.flight, placing.cameras)
             for ortho in flight.mosaics:
-                sweep.measure_mosaic(ortho)
+                assert grid
+                sweep.measure_mosaic(ortho, grid)
             if not sweep.views:
                 raise _nothing_usable(inputs, sweep.reasons)
-            if mosaic and shares:
-                write_backdrop(folder.staging / BACKDROP, shares, grid, workers, report)
-            observed = sweep.observed()
-            measured = Measurements(
-                grid,
-                frames_layer(flight, sweep, outlines, cameras, registered),
-                observed,
-                sweep.pieces(folder.staging),
-                boundaries or areas_flown(observed["geometry"]),
-                _provenance(sweep, options, {"fields": fields}),
-            )
-            summary = deliver(folder.staging, measured, cell, assessing, report)
+
+            pieces, provenance = sweep.pieces(staging), _provenance(sweep, flight, options, {"fields": fields})
+            if annotated:
+                pieces = _annotating(pieces, staging, placing, report)
+            if grid:
+                if mosaic and shares:
+                    write_backdrop(staging / BACKDROP, shares, grid, workers, report)
+                frames, observed = frames_layer(placing, sweep, grid), sweep.observed()
+                boundaries = boundaries or areas_flown(observed["geometry"])
+                measured = Measurements(grid, frames, observed, pieces, boundaries, provenance)
+                summary = deliver(staging, measured, cell, assessing, report)
+            else:
+                summary = deliver_unplaced(staging, sweep, placing, pieces, provenance)
+            if flight.clips:
+                shutil.rmtree(stills)
             kept = folder.publish()
-            store.keep_only({view.key for view in sweep.views})
+            sweep.store.keep_only(sweep.keys())
     return summary | {"edited_files_kept": [str(path) for path in kept]}
+
+
+def _annotating(pieces: Iterator[Layer], folder: Path, placing: Placing, report: Report) -> Iterator[Layer]:
+    """Pass the pieces on, then draw them onto each clip."""
+    outlines = []
+    for batch in pieces:
+        outlines.append(shapely.simplify(batch["geometry"], 0.002))
+        yield batch
+    cameras = placing.cameras
+    for stills in placing.stills:
+        timed = zip(stills.times_s, stills.frames, strict=True)
+        placed = [(time_s, frame.path, cameras[frame.name]) for time_s, frame in timed if frame.name in cameras]
+        if placed and stills.clip.video:
+            path = folder / annotated_name(stills.clip.name)
+            write_annotated(path, stills.clip.video, placed, np.concatenate(outlines), report)
 
 
 def _nothing_usable(inputs: list[Path], reasons: dict[str, str]) -> InputError:
@@ -114,7 +157,9 @@ def _nothing_usable(inputs: list[Path], reasons: dict[str, str]) -> InputError:
     return InputError(f"{where}: nothing can be measured. " + ". ".join(summarise_reasons(reasons)) + ".")
 
 
-def _provenance(sweep: Sweep, options: dict[str, Any], tables: dict[str, File | None]) -> dict[str, Any]:
+def _provenance(
+    sweep: Sweep, flight: Flight, options: dict[str, Any], tables: dict[str, File | None]
+) -> dict[str, Any]:
     model = sweep.model
     measured_now = {view.name for view in sweep.views if not view.reused}
     hashes = {view.name: view.content_hash for view in sweep.views}
@@ -132,7 +177,7 @@ def _provenance(sweep: Sweep, options: dict[str, Any], tables: dict[str, File | 
         },
         "options": options,
         "frames_reused": len(hashes) - len(measured_now),
-        "input_sha256": hashes,
+        "input_sha256": hashes | {clip.name: sha256_of(clip.path) for clip in flight.clips},
     } | {
         f"{role}_file": {"name": Path(path).name, "sha256": sha256_of(Path(path))}
         for role, path in tables.items()

@@ -54,6 +54,10 @@ class Store:
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
             return None
 
+    def photo(self, key: str) -> bytes:
+        with np.load(self._folder / f"{key}.npz") as saved:
+            return saved["photo"].tobytes()
+
     def keep_only(self, keys: Collection[str]) -> None:
         for path in self._folder.iterdir():
             if path.stem not in keys:

@@ -11,7 +11,7 @@ from pyproj import CRS
 from filmmap.errors import UnusableImage
 from filmmap.inference.segmentor import Segmentor
 from filmmap.layer import Layer, repeated
-from filmmap.mapping.measuring import measure
+from filmmap.mapping.measuring import Measurement, measure
 from filmmap.mapping.seams import join_across_seams
 from filmmap.mapping.store import Store
 from filmmap.progress import Report, in_parallel
@@ -48,7 +48,6 @@ class Measured:
 @dataclass
 class Sweep:
     model: Segmentor
-    crs: CRS
     store: Store
     tile: int
     workers: int | None
@@ -71,19 +70,17 @@ class Sweep:
             ]
             changed = [share for share in shares if share.name not in done or done[share.name].region != share.region]
             failures = len(self.reasons)
-            done |= {view.name: view for view in self._measure_all(changed, "Finding film")}
+            done |= {view.name: view for view in self._measure_shares(changed)}
             if len(self.reasons) == failures:
                 break
         self.views += [done[share.name] for share in shares]
         self.reasons |= {f.name: _SEEN_BETTER for f, region in zip(frames, regions, strict=True) if region.is_empty}
         return shares
 
-    def measure_mosaic(self, mosaic: Orthomosaic) -> None:
+    def measure_mosaic(self, mosaic: Orthomosaic, crs: CRS) -> None:
         taken = shapely.STRtree([view.region for view in self.views])
         _ = mosaic.content_hash  # Read once here, not by every worker.
-        views = self._measure_all(
-            mosaic.blocks(self.crs, self.model.resolution_mm, taken), f"Finding film in {mosaic.name}"
-        )
+        views = self._measure_all(mosaic.blocks(crs, self.model.resolution_mm, taken), f"Finding film in {mosaic.name}")
         if mosaic.name not in self.reasons:
             self.views += views
             if not views:
@@ -102,24 +99,42 @@ class Sweep:
         batch: list[Layer] = []
         waiting = 0
         seams = []
-        for done, view in enumerate(self.views, 1):
-            measurement = self.store.load(view.key)
-            if measurement is None:
-                raise OSError(f"the measurement of {view.name} vanished during the run")
-            (folder / view.photo).write_bytes(measurement.photo)
-            count = len(measurement.pieces)
-            pieces = measurement.pieces.adding(frame=repeated(view.name, count), photo=repeated(view.photo, count))
+        for view in self.views:
+            (folder / view.photo).write_bytes(self.store.photo(view.key))
+        pixels_m = []
+        for done, (view, pieces) in enumerate(self._found(), 1):
             seams.append(pieces.take(pieces["on_seam"]))
+            pixels_m.append(view.pixel_mm / 1000)
             batch.append(pieces.take(~pieces["on_seam"]))
-            waiting += count
+            waiting += len(pieces)
             if waiting >= _BATCH:
                 yield _finished(Layer.joined(batch))
                 batch, waiting = [], 0
-            self.report("Counting pieces", done, len(self.views))
+            self.report("Counting pieces", min(done, len(self.views)), len(self.views))
         view_of = np.repeat(np.arange(len(seams)), [len(parts) for parts in seams])
-        pixel_m = np.array([view.pixel_mm for view in self.views])[view_of] / 1000
+        pixel_m = np.array(pixels_m)[view_of]
         joined = join_across_seams(Layer.joined(seams), view_of, pixel_m) if len(view_of) else seams[0]
         yield _finished(Layer.joined([*batch, joined]))
+
+    def keys(self) -> set[str]:
+        """Those of the stored measurements that are worth keeping."""
+        return {view.key for view in self.views}
+
+    def _found(self) -> Iterator[tuple[Measured, Layer]]:
+        return ((view, self._pieces_of(view)) for view in self.views)
+
+    def _pieces_of(self, view: Measured) -> Layer:
+        pieces = self._load(view.key).pieces
+        return pieces.adding(frame=repeated(view.name, len(pieces)), photo=repeated(view.photo, len(pieces)))
+
+    def _load(self, key: str) -> Measurement:
+        measurement = self.store.load(key)
+        if measurement is None:
+            raise OSError("a measurement vanished during the run")
+        return measurement
+
+    def _measure_shares(self, shares: list[FrameShare]) -> list[Measured]:
+        return self._measure_all(shares, "Finding film")
 
     def _measure_all(self, sources: Sequence[ViewSource], stage: str) -> list[Measured]:
         return [view for view in in_parallel(self._measure, sources, self.workers, self.report, stage) if view]

@@ -24,6 +24,8 @@ _AGREEING_PX, _FALSE_TIE_PX = 1.0, 12.0
 @dataclass(frozen=True)
 class Registered:
     camera: Camera
+    group: str
+    """Named after its first image."""
     neighbours: int
     """How many other images it matched."""
     gap_m: float
@@ -53,7 +55,7 @@ def register(
     pairs = [(a, b) for a, b in pairs if a in features and b in features]
     matched = in_parallel(lambda pair: match(*(features[i] for i in pair)), pairs, workers, report, "Matching images")
     ties = {pair: tie for pair, tie in zip(pairs, matched, strict=True) if tie}
-    solved = {names[index]: result for index, result in _solved(recorded, ties)}
+    solved = dict(_solved(names, recorded, ties))
     return {name: solved[first] for name, first in original.items() if first in solved}
 
 
@@ -67,13 +69,14 @@ def _neighbours(cameras: Sequence[Camera]) -> Iterator[tuple[int, int]]:
         away = (centres[others] - centres[index]) / complex(*camera.rotation[:2, 0])
         order = np.argsort(np.abs(away), kind="stable")
         sectors = np.rint(np.angle(away[order]) * _SECTORS / (2 * np.pi)) % _SECTORS
-        # The nearest few count as well, since GPS error can put two true neighbours into one sector.
-        for other in {*others[order[np.unique(sectors, return_index=True)[1]]].tolist(), *others[order[:3]].tolist()}:
+        # The nearest few and the next taken count too, since GPS error can put true neighbours into one sector.
+        chosen = [order[np.unique(sectors, return_index=True)[1]], order[:3], np.flatnonzero(others == index + 1)]
+        for other in np.unique(others[np.concatenate(chosen)]).tolist():
             if footprint.intersection(footprints[other]).area > _LEAST_OVERLAP * footprint.area:
                 yield min(index, other), max(index, other)
 
 
-def _solved(recorded: Sequence[Camera], all_ties: Ties) -> Iterator[tuple[int, Registered]]:
+def _solved(names: Sequence[str], recorded: Sequence[Camera], all_ties: Ties) -> Iterator[tuple[str, Registered]]:
     for members, ties in groups(all_ties):
         cameras = group = [recorded[index] for index in members]
         pixel_m = np.array([tie.pixel * group[a].height_m for (a, _), tie in ties.items()])
@@ -83,14 +86,14 @@ def _solved(recorded: Sequence[Camera], all_ties: Ties) -> Iterator[tuple[int, R
         true = gaps < _FALSE_TIE_PX * pixel_m
         if not true.all():
             kept = {pair: tie for (pair, tie), holds in zip(ties.items(), true, strict=True) if holds}
-            yield from ((members[index], result) for index, result in _solved(group, kept))
+            yield from _solved([names[index] for index in members], group, kept)
             continue
         own_gaps: list[list[float]] = [[] for _ in members]
         for (a, b), gap in zip(ties, gaps.tolist(), strict=True):
             own_gaps[a].append(gap)
             own_gaps[b].append(gap)
         for index, camera, own in zip(members, cameras, own_gaps, strict=True):
-            yield index, Registered(camera, len(own), float(np.median(own)))
+            yield names[index], Registered(camera, names[members[0]], len(own), float(np.median(own)))
 
 
 def _with_yaws_mended(cameras: Sequence[Camera], ties: Ties) -> list[Camera]:

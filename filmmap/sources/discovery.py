@@ -12,6 +12,7 @@ Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff"})
 RASTER_SUFFIXES = frozenset({".tif", ".tiff", ".jp2", ".img"})
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".avi"})
 
 
 def as_paths(inputs: Inputs) -> list[Path]:

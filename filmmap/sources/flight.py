@@ -9,12 +9,15 @@ import numpy as np
 
 from filmmap.errors import UnusableImage, require_between
 from filmmap.progress import Report
+from filmmap.sources.clip import TELEMETRY_SUFFIX, Clip, read_clip, sidecar_of
 from filmmap.sources.crs import EARTH
-from filmmap.sources.discovery import RASTER_SUFFIXES, Inputs, find_imagery
+from filmmap.sources.discovery import PHOTO_SUFFIXES, RASTER_SUFFIXES, VIDEO_SUFFIXES, Inputs, find_imagery
 from filmmap.sources.frame import Frame, read_frame
 from filmmap.sources.orthomosaic import Orthomosaic, is_georeferenced, read_orthomosaic
+from filmmap.sources.view import COARSEST_MM
 
 _FARTHEST_KM = 600
+_CLIP_SUFFIXES = VIDEO_SUFFIXES | {TELEMETRY_SUFFIX}
 
 
 @dataclass(frozen=True)
@@ -23,34 +26,50 @@ class Flight:
     """Photos, and every file that is left out."""
     mosaics: list[Orthomosaic]
     centre: tuple[float, float] | None
-    """Longitude and latitude; None if nothing is usable."""
+    """Longitude and latitude; None if nothing usable has a position."""
+    clips: list[Clip]
+    """Those to measure. They have no position only if nothing else has."""
+    all_clips: list[Clip]
 
 
-def read_flight(inputs: Inputs, height: float | None, pitch: float | None, report: Report) -> Flight:
+def read_flight(
+    inputs: Inputs, height: float | None, pitch: float | None, report: Report, gsd: float | None = None
+) -> Flight:
     require_between("--height", height, 0.1, 1000)
     require_between("--pitch", pitch, -90, -30)
-    files = find_imagery(inputs)
-    frames, mosaics = [], []
+    require_between("--gsd", gsd, 0.05, COARSEST_MM)
+    files = find_imagery(inputs, PHOTO_SUFFIXES | RASTER_SUFFIXES | _CLIP_SUFFIXES)
+    sidecars = {sidecar_of(path) for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES}
+    files = {name: path for name, path in files.items() if path not in sidecars}
+    read = []
     for done, (name, path) in enumerate(files.items(), 1):
-        image = _read(name, path, height, pitch)
-        if isinstance(image, Frame):
-            frames.append(image)
-        else:
-            mosaics.append(image)
+        read.append(_read(name, path, height, pitch, gsd))
         report("Reading tags", done, len(files))
-    places = np.array([(f.lon, f.lat) for f in frames if not f.reason] + [m.centre for m in mosaics])
-    if not len(places):
-        return Flight(frames, mosaics, None)
-    # A place that was really flown, which one stray fix cannot move.
-    lon, lat = places[np.abs(places - np.median(places, axis=0)).sum(axis=1).argmin()].tolist()
+    frames = [item for item in read if isinstance(item, Frame)]
+    mosaics = [item for item in read if isinstance(item, Orthomosaic)]
+    all_clips = [item for item in read if isinstance(item, Clip)]
+    faults = {clip.name: clip.fault() for clip in all_clips}
 
-    def too_far(place: tuple[float | None, float | None]) -> str | None:
-        km = EARTH.inv(lon, lat, *place)[2] / 1000
-        return f"{km:.0f} km from the rest: a stray GPS fix, or a flight to survey apart" if km > _FARTHEST_KM else None
+    places = {frame.name: (frame.lon, frame.lat) for frame in frames if not frame.reason}
+    places |= {mosaic.name: mosaic.centre for mosaic in mosaics}
+    places |= {c.name: tuple(c.telemetry.places()[-1]) for c in all_clips if c.placed and not faults[c.name]}
+    centre = None
+    if places:
+        # A place that was really flown, which one stray fix cannot move.
+        points = np.array(list(places.values()))
+        lon, lat = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()].tolist()
+        centre = lon, lat
+        for name, place in places.items():
+            if (km := EARTH.inv(lon, lat, *place)[2] / 1000) > _FARTHEST_KM:
+                faults[name] = f"{km:.0f} km from the rest: a stray GPS fix, or a flight to survey apart"
+        unplaced = "no position, so it cannot join the map; put its SRT beside it, or survey it on its own"
+        faults |= {clip.name: faults[clip.name] or unplaced for clip in all_clips if not clip.placed}
 
-    frames = [frame if frame.reason else replace(frame, reason=too_far((frame.lon, frame.lat))) for frame in frames]
-    frames += [Frame(m.name, m.path, *m.centre, reason=reason) for m in mosaics if (reason := too_far(m.centre))]
-    return Flight(frames, [mosaic for mosaic in mosaics if not too_far(mosaic.centre)], (lon, lat))
+    frames = [replace(frame, reason=frame.reason or faults.get(frame.name)) for frame in frames]
+    frames += [Frame(m.name, m.path, *m.centre, reason=faults[m.name]) for m in mosaics if m.name in faults]
+    frames += [Frame(clip.name, clip.path, reason=faults[clip.name]) for clip in all_clips if faults[clip.name]]
+    mosaics = [mosaic for mosaic in mosaics if mosaic.name not in faults]
+    return Flight(frames, mosaics, centre, [clip for clip in all_clips if not faults[clip.name]], all_clips)
 
 
 def summarise_reasons(reasons: dict[str, str], most: int = 4) -> list[str]:
@@ -63,12 +82,16 @@ def summarise_reasons(reasons: dict[str, str], most: int = 4) -> list[str]:
     return lines
 
 
-def _read(name: str, path: Path, height: float | None, pitch: float | None) -> Frame | Orthomosaic:
-    if path.suffix.lower() not in RASTER_SUFFIXES:
-        return read_frame(name, path, height, pitch)
-    if not is_georeferenced(path) and (frame := read_frame(name, path, height, pitch)).lon is not None:
-        return frame
+def _read(
+    name: str, path: Path, height: float | None, pitch: float | None, gsd: float | None
+) -> Frame | Orthomosaic | Clip:
     try:
+        if path.suffix.lower() in _CLIP_SUFFIXES:
+            return read_clip(name, path, height, pitch, gsd)
+        if path.suffix.lower() not in RASTER_SUFFIXES:
+            return read_frame(name, path, height, pitch)
+        if not is_georeferenced(path) and (frame := read_frame(name, path, height, pitch)).lon is not None:
+            return frame
         return read_orthomosaic(name, path)
     except UnusableImage as error:
         return Frame(name, path, reason=str(error))

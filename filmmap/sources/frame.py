@@ -29,6 +29,7 @@ class Frame:
     taken: str | None = None
     reason: str | None = None
     """Why the frame is left out; None if it is not."""
+    from_video: bool = False
 
     @property
     def dip_sine(self) -> float:
@@ -70,7 +71,7 @@ def read_frame(name: str, path: Path, height: float | None = None, pitch: float 
         frame = replace(frame, lens=read_lens(tags))
     except UnusableImage as error:
         lens_fault = str(error)
-    return replace(frame, reason=_not_colour(tags, path) or _unplaced(frame) or lens_fault or _unmeasurable(frame))
+    return replace(frame, reason=_not_colour(tags, path) or _unplaced(frame) or lens_fault or unmeasurable(frame))
 
 
 def _tagged_height(tags: Tags, dip_sine: float) -> tuple[float | None, str | None]:
@@ -104,7 +105,7 @@ def _unplaced(frame: Frame) -> str | None:
     return None
 
 
-def _unmeasurable(frame: Frame) -> str | None:
+def unmeasurable(frame: Frame, record: str = "its tags") -> str | None:
     if frame.dip_sine < math.sin(math.radians(_LEAST_DIP_DEGREES - 0.01)):
         return f"looks at the horizon; point the camera at least {_LEAST_DIP_DEGREES} degrees down"
     missing = {}
@@ -113,8 +114,8 @@ def _unmeasurable(frame: Frame) -> str | None:
     if frame.attitude is None or frame.attitude.pitch is None:
         missing["camera pitch"] = "--pitch (-90 is straight down)"
     if missing or frame.height_m is None:
-        return f"no {' or '.join(missing)} in its tags; give {' and '.join(missing.values())}"
-    if frame.height_m < _LEAST_TAGGED_HEIGHT_M and frame.height_source != "--height":
+        return f"no {' or '.join(missing)} in {record}; give {' and '.join(missing.values())}"
+    if frame.height_m < _LEAST_TAGGED_HEIGHT_M and frame.height_source not in ("--height", "--gsd"):
         return f"taken on or near the ground (height {frame.height_m:g} m); if that is wrong, give --height"
     if frame.gsd_mm and frame.gsd_mm > COARSEST_MM:
         highest = math.floor(10 * frame.height_m * COARSEST_MM / frame.gsd_mm) / 10

@@ -39,7 +39,7 @@ class FrameShare:
     def view(self) -> View:
         pixel_mm = max(self.resolution_mm, self.camera.gsd_mm)
         photo, shrunk_by = decode(self.frame.path, pixel_mm / self.camera.gsd_mm)
-        screen(photo)
+        screen(photo, self.frame.from_video)
         return rectified(photo, shrunk_by, self.camera, self.region, pixel_mm)
 
 

@@ -10,11 +10,13 @@ _DARKEST_MEAN = 28
 _LAG = 6
 _LEAST_SHARPNESS = 0.27
 """Sharp drone photos score 0.43 or more; a Gaussian blur of 1 pixel about 0.33, and of 2 pixels 0.24."""
+_LEAST_VIDEO_SHARPNESS = 0.21
+"""A video's shutter is slower, and its stills are already the sharpest of their neighbours."""
 _LEAST_CONTRAST = 12
 _ROWS_SAMPLED = 160
 
 
-def screen(pixels: np.ndarray) -> None:
+def screen(pixels: np.ndarray, from_video: bool = False) -> None:
     """Raise UnusableImage for an overexposed, underexposed or blurred photo."""
     sample = pixels[::12, ::12].astype(np.float32) @ np.array([0.3, 0.59, 0.11], np.float32)
     burnt_out = float(np.mean(sample >= 248))
@@ -22,7 +24,7 @@ def screen(pixels: np.ndarray) -> None:
         raise UnusableImage(f"overexposed: {burnt_out:.0%} of it is pure white; fly again with less exposure")
     if sample.mean() < _DARKEST_MEAN:
         raise UnusableImage(f"underexposed: mean brightness {sample.mean():.0f} of 255; fly again in better light")
-    if sharpness(pixels) < _LEAST_SHARPNESS:
+    if sharpness(pixels) < (_LEAST_VIDEO_SHARPNESS if from_video else _LEAST_SHARPNESS):
         raise UnusableImage("blurred: its edges are smeared; fly again more slowly, and check the focus")
 
 
