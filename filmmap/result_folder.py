@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -117,3 +118,26 @@ def result_folder(path: Path, job: str) -> Iterator[ResultFolder]:
             f"{error.filename or path}: {error.strerror or error}. Earlier results are unchanged. Check that the "
             "folder can be written, that the disk has room, and that no other program has the results open."
         ) from error
+
+
+def require_new(path: Path) -> None:
+    """For a single file, which has no manifest to say whose it is. Call it before slow work."""
+    if path.exists():
+        raise InputError(f"{path}: already exists and will not be overwritten. Choose another name, or move it.")
+    with _naming_the_file(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    require_new(path)
+    with _naming_the_file(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        Path(scratch, path.name).write_bytes(content)
+        Path(scratch, path.name).replace(path)
+
+
+@contextmanager
+def _naming_the_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check that its folder can be written and has room.") from None

@@ -1,6 +1,5 @@
 """A Deepness-style ONNX segmentor, as a function from a tile to each pixel's film score."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from filmmap.errors import InputError, require_between
+from filmmap.inference.classes import is_film_name, is_ground_name
 from filmmap.inference.metadata import FORMAT, Metadata
 from filmmap.result_folder import sha256_of
 
@@ -16,8 +16,6 @@ SHIPPED_MODEL = Path(__file__).with_name("film.onnx")
 STRIDE = 32
 """Tiles of a free size are multiples of this, and start on multiples of it."""
 
-_FILM_NAME = re.compile(r"^(?!no[nt]?[\W_]|非).*(film|mulch|plastic|膜)", re.IGNORECASE)
-_BACKGROUND_NAME = re.compile(r"^(_?background|bg$|soil|ground|no[nt]?[\W_]|背景)", re.IGNORECASE)
 _FLOAT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 onnxruntime.disable_telemetry_events()
@@ -44,6 +42,7 @@ class Segmentor:
                 f"{path}: made for {self.resolution_mm:g} mm pixels, too coarse for film. If not, give --resolution."
             )
         self.threshold = metadata.number("seg_thresh", least=0, most=1) or 0.5
+        self.piece_threshold = metadata.number("piece_thresh", least=0, most=1) or 0.0
 
         self._input = self._session.get_inputs()[0]
         deviation = np.array(metadata.per_channel("standardization_std", 1), np.float32)[:, None, None]
@@ -112,7 +111,7 @@ class Segmentor:
         named = list(zip(outputs, metadata.class_names(), strict=False))
 
         def is_film(number: int, name: str) -> bool:
-            return bool({str(number), name} & set(asked) if asked else _FILM_NAME.match(name))
+            return bool({str(number), name} & set(asked) if asked else is_film_name(name))
 
         self._output, names = next(
             (pair for pair in named if any(is_film(*item) for item in pair[1].items())), named[0]
@@ -121,7 +120,7 @@ class Segmentor:
         planes = self._planes(blank, self._output)
         self._film = [number for number in range(len(planes)) if is_film(number, names.get(number, ""))]
         if not self._film and len(planes) == 2 and not asked:
-            self._film = [0 if _BACKGROUND_NAME.match(names.get(1, "")) else 1]
+            self._film = [0 if is_ground_name(names.get(1, "")) else 1]
         if not self._film and len(planes) > 1:
             raise InputError(
                 f"{self.path}: say which of its {len(planes)} classes are film with --film-class. It names: {names}"

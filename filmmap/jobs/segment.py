@@ -82,7 +82,7 @@ def _segment_photo(path: Path, gsd_mm: float, detector: Segmentor, folder: Path,
     return {
         "status": "used",
         "coverage_pct": round(100 * int(film_pixels) / found.mask.size, 4),
-        "pieces": found.pieces,
+        "pieces": len(found.pieces),
         "film_cm2": round(int(film_pixels) * gsd_mm**2 / 100, 2),
         "smallest_piece_cm2": round(LEAST_PIXELS * max(gsd_mm, detector.resolution_mm) ** 2 / 100, 2),
         "mask": f"{stem}.png",

@@ -33,7 +33,7 @@ def measure(view: View, model: Segmentor, tile: int) -> Measurement:
     region = transformed(view.region, ~view.transform)
     scores = film_scores(model, view.pixels, tile, region.convex_hull.buffer(CONTEXT_PIXELS / 4, quad_segs=1))
     mask = film_mask(scores, model.threshold, view.seen)
-    traced = trace_pieces(mask, scores)
+    traced = trace_pieces(mask, scores, model.piece_threshold)
 
     interior = region.buffer(-1.5, join_style="mitre")
     shapely.prepare([region, interior])

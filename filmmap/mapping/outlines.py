@@ -16,15 +16,20 @@ def film_mask(scores: np.ndarray, threshold: float, seen: np.ndarray | None = No
     return mask if seen is None else np.bitwise_and(mask, seen, out=mask)
 
 
-def trace_pieces(mask: np.ndarray, scores: np.ndarray) -> Layer:
-    """Each 8-connected piece: its outline in pixel coordinates, `pixels` and mean `score`. Erases specks in `mask`."""
+def trace_pieces(mask: np.ndarray, scores: np.ndarray, least_score: float = 0) -> Layer:
+    """Each 8-connected piece: its outline in pixel coordinates, `pixels` and mean `score`.
+
+    Specks, and pieces that score under `least_score`, are erased from `mask`. Doubtful pieces go whole, because a
+    higher threshold for each pixel would shrink the true ones too.
+    """
     count, labels = cv2.connectedComponents(mask)
     film = np.flatnonzero(mask.view(bool))
     label_of = labels.ravel()[film].astype(np.intp)
     pixels = np.bincount(label_of, minlength=count)
     score = np.bincount(label_of, scores.ravel()[film].clip(0, 1), count) / np.maximum(pixels, 1)
-    mask.ravel()[film[pixels[label_of] < LEAST_PIXELS]] = 0
-    if pixels.max() < LEAST_PIXELS:
+    dropped = (pixels < LEAST_PIXELS) | (score < least_score)
+    mask.ravel()[film[dropped[label_of]]] = 0
+    if dropped.all():
         return Layer.from_rows([], geometry=object, pixels=int, score=float)
 
     # Contours run through pixel centres. On a doubled mask, those round to the original pixels' corners.

@@ -139,15 +139,15 @@ class Block:
         )
 
     @cached_property
-    def _outline(self) -> shapely.Geometry:
+    def outline(self) -> shapely.Geometry:
         return transformed(shapely.box(0, 0, self.window.width, self.window.height), self._to_survey)
 
     @cached_property
     def _taken_here(self) -> shapely.Geometry:
-        return shapely.union_all(self.taken.geometries[np.sort(self.taken.query(self._outline))])
+        return shapely.union_all(self.taken.geometries[np.sort(self.taken.query(self.outline))])
 
     def _region(self, seen: np.ndarray) -> shapely.Geometry:
-        region = self._outline
+        region = self.outline
         if not seen.all():
             shapes = rasterio.features.shapes(seen, seen, transform=self._to_survey) if seen.any() else ()
             region = shapely.MultiPolygon([shapely.geometry.shape(shape) for shape, _ in shapes])

@@ -1,1 +1,1 @@
-"""Training of the shipped model. Only `network`, `loop` and `export` need torch."""
+"""Training. The modules that import torch are loaded only when a model is trained."""

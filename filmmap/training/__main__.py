@@ -1,32 +1,50 @@
 """Reproduce the shipped model: python -m filmmap.training IMAGE_SETS -o MODEL.onnx"""
 
-import logging
 from pathlib import Path
 
 import click
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from torch import nn
 
+from filmmap.progress import reporting
+from filmmap.result_folder import require_new
 from filmmap.training.export import export
-from filmmap.training.loop import Recipe, fit
+from filmmap.training.image_sets import Split
+from filmmap.training.loop import Recipe, film_logits, fit
 from filmmap.training.network import PRETRAINED, FilmNet
+from filmmap.training.scoring import score
+from filmmap.training.shipped_crops import shipped_crops
+
+RESOLUTION_MM = 3.0
+PIECE_THRESHOLD = 0.8
 
 
 @click.command()
 @click.argument("image_sets", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--steps", default=Recipe.steps, show_default=True)
+@click.option("--steps", default=50_000, show_default=True)
+@click.option("--validate", is_flag=True, help="Keep the validation photos of film out, and score them as it goes.")
 @click.option("--bfloat16", is_flag=True, help="Faster on processors that have it.")
-def main(image_sets: Path, output: Path, steps: int, bfloat16: bool) -> None:
+def main(image_sets: Path, output: Path, steps: int, validate: bool, bfloat16: bool) -> None:
     """Train the shipped model. Run it again to go on from the checkpoint kept beside OUTPUT."""
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("filmmap").setLevel(logging.INFO)
-    recipe = Recipe(steps=steps, bfloat16=bfloat16)
+
+    def print_scores(network: nn.Module) -> None:
+        if validate:
+            scores = score(lambda *photo: film_logits(network, RESOLUTION_MM, *photo) > 0, image_sets, "validation")
+            click.echo("; ".join(f"{name} {value:.3g}" for name, value in scores.items()))
+
+    require_new(output)
+    recipe = Recipe(steps, learning_rate=3e-3, bfloat16=bfloat16)
     torch.manual_seed(recipe.seed)
     network = FilmNet()
     network.start_from_imagenet(load_file(hf_hub_download(PRETRAINED, "model.safetensors")))
-    export(fit(network, image_sets, recipe, output.with_suffix(".pt")), recipe.resolution_mm, output)
+    splits: tuple[Split, ...] = ("train",) if validate else ("train", "validation")
+    crops = shipped_crops(image_sets, splits, RESOLUTION_MM, recipe.seed)
+    with reporting(True) as report:
+        trained = fit(network, crops, recipe, output.with_suffix(".pt"), report, print_scores)
+    export(trained, RESOLUTION_MM, output, PIECE_THRESHOLD)
 
 
 main()

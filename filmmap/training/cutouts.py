@@ -9,8 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from filmmap.labels.example import FILM, GROUND, LabelledPhoto
 from filmmap.simulation.film import Sprite, film_outline, film_sprite, streaked_noise
-from filmmap.training.image_sets import FILM, LabelledPhoto, image_paths, read_mask, read_pixels
+from filmmap.training.image_sets import image_paths, read_mask, read_pixels
 
 _LONGEST_SIDE = 150
 
@@ -18,9 +19,13 @@ Cutout = tuple[np.ndarray, np.ndarray]
 """RGB pixels, and the mask of the object in them."""
 
 
-def real_film(photos: Sequence[LabelledPhoto], rng: np.random.Generator, copies: int = 8) -> list[Sprite]:
+def real_film(
+    photos: Sequence[LabelledPhoto], rng: np.random.Generator, copies: int = 8, least_area: int = 150
+) -> list[Sprite]:
     """Each real piece several times over: whole or torn, and more or less translucent."""
-    pieces = [piece for photo in photos for piece in _objects(photo.pixels, _instances(photo.labels == FILM), 150)]
+    pieces = [
+        piece for photo in photos for piece in _objects(photo.pixels, _instances(photo.labels == FILM), least_area)
+    ]
     return [
         _translucent(pixels, _torn(mask, rng) if copy % 2 and mask.sum() > 1200 else mask, rng)
         for pixels, mask in pieces
@@ -80,7 +85,7 @@ def ground_rags(photos: Sequence[LabelledPhoto], rng: np.random.Generator, count
     for choice in rng.integers(len(photos), size=count):
         pixels = photos[choice].pixels
         sprites += [
-            _opaque(*c) for c in _objects(pixels, _torn(np.ones(pixels.shape[:2], bool), rng).astype(np.uint8), 50)
+            _opaque(*c) for c in _objects(pixels, _torn(photos[choice].labels == GROUND, rng).astype(np.uint8), 50)
         ]
     return sprites
 

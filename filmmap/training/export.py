@@ -10,8 +10,10 @@ import onnxruntime
 import torch
 from torch import nn
 
+from filmmap.inference.metadata import FORMAT
 
-def export(network: nn.Module, resolution_mm: float, path: Path) -> None:
+
+def export(network: nn.Module, resolution_mm: float, path: Path, piece_threshold: float) -> None:
     """Write `network`, and raise if onnxruntime disagrees with torch about it."""
     # Deepness applies no activation, so the sigmoid goes into the graph.
     segmentor = nn.Sequential(network, nn.Sigmoid()).eval()
@@ -35,7 +37,8 @@ def export(network: nn.Module, resolution_mm: float, path: Path) -> None:
         "tiles_size": 512,
         "tiles_overlap": 12,
         "seg_thresh": 0.5,
-        "filmmap_format": 1,
+        "piece_thresh": piece_threshold,
+        "filmmap_format": FORMAT,
     }
     model = onnx.load(path)
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})

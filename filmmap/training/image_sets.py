@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -10,10 +9,10 @@ import numpy as np
 from PIL import Image
 
 from filmmap.errors import InputError
+from filmmap.labels.example import FILM, IGNORED, LabelledPhoto
 
 Split = Literal["train", "validation", "test"]
 
-GROUND, FILM, IGNORED = 0, 1, 255
 
 # Estimated millimetres a pixel.
 GSD_MM = {
@@ -28,16 +27,6 @@ GSD_MM = {
     "cotton-bolls-above": 1.25,
 }
 _VALIDATION_BATCHES = {"batch_1", "batch_3", "batch_8", "batch_15"}
-
-
-@dataclass(frozen=True)
-class LabelledPhoto:
-    name: str
-    pixels: np.ndarray
-    labels: np.ndarray
-    """GROUND, FILM or IGNORED for each pixel."""
-    gsd_mm: float
-    tier: str = ""
 
 
 def photos(root: Path, image_set: str, *splits: Split) -> Iterator[LabelledPhoto]:

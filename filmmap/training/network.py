@@ -53,8 +53,7 @@ class FilmNet(nn.Module):
             conv(64, 128),
             conv(128, 128, 5, 2, groups=128),
             conv(128, 96, relu=False),
-            Bottleneck(96),
-            Bottleneck(96),
+            *(Bottleneck(96) for _ in range(4)),
         )
         self.from_sixteenth = conv(96, 32, relu=False)
         self.from_eighth = conv(64, 32, relu=False)
@@ -77,7 +76,7 @@ class FilmNet(nn.Module):
         """Copy the trunk from PRETRAINED, keeping the most used channels where ours is thinner."""
         names = ["conv_stem", "blocks.0.0.conv", "blocks.0.1.conv", "blocks.1.0.conv", "blocks.1.1.conv"]
         names += [f"blocks.2.0.{part}.conv" for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj")]
-        names += [f"blocks.2.{block}.{part}.conv" for block in (1, 2) for part in ("pw_exp", "dw_mid", "pw_proj")]
+        names += [f"blocks.2.{block}.{part}.conv" for block in range(1, 5) for part in ("pw_exp", "dw_mid", "pw_proj")]
         trunk = nn.Sequential(self.to_quarter, self.to_eighth, self.to_sixteenth)
         convolutions = [module for module in trunk.modules() if isinstance(module, nn.Conv2d)]
         norms = [module for module in trunk.modules() if isinstance(module, nn.BatchNorm2d)]

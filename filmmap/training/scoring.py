@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from filmmap.training.image_sets import FILM, GROUND, LabelledPhoto, Split, photos
+from filmmap.labels.example import FILM, GROUND, LabelledPhoto
+from filmmap.training.image_sets import Split, photos
 
 Detector = Callable[[np.ndarray, float], np.ndarray]
 """RGB pixels and their size in mm, to a mask of film of the same shape."""

@@ -1,0 +1,1 @@
+"""Teaching a model one farm from a few marks, with no torch."""

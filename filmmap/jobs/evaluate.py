@@ -1,0 +1,75 @@
+"""Scoring a model against labels."""
+
+import heapq
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from filmmap.errors import require_between
+from filmmap.evaluation.average_precision import average_precisions
+from filmmap.evaluation.comparison import Comparison, compare_with_labels
+from filmmap.evaluation.error_sheet import error_sheet, worst_spot
+from filmmap.evaluation.metrics import intervals, pixel_scores
+from filmmap.inference.segmentor import Segmentor
+from filmmap.jobs.labelled import File, LabelOptions, read_labelled
+from filmmap.labels.example import Example
+from filmmap.progress import Report, in_parallel, reporting
+from filmmap.result_folder import result_folder
+
+_WORST_SHOWN = 24
+
+
+def evaluate(
+    data: File,
+    output: File | None = None,
+    *,
+    model: File | None = None,
+    film_class: tuple[str, ...] = (),
+    resolution: float | None = None,
+    workers: int | None = None,
+    progress: bool | Report = True,
+    **label_options: Unpack[LabelOptions],
+) -> dict[str, Any]:
+    """Return the scores. With `output`, also write scores.json and errors.html into that folder."""
+    require_between("--workers", workers, 1, 256)
+    detector = Segmentor(Path(model) if model else None, film_class, resolution)
+    with reporting(progress) as report:
+        examples, unlabelled = read_labelled(Path(data), detector.resolution_mm, report, **label_options)
+        result, sheet = score_examples(detector, examples, workers, report)
+    result |= {"photos_without_labels": unlabelled}
+    if output:
+        with result_folder(Path(output), "evaluate") as folder:
+            (folder.staging / "scores.json").write_text(
+                json.dumps(result, ensure_ascii=False, indent=1), encoding="utf-8"
+            )
+            (folder.staging / "errors.html").write_text(sheet, encoding="utf-8")
+            folder.publish()
+    return result
+
+
+def score_examples(
+    model: Segmentor, examples: Sequence[Example], workers: int | None, report: Report
+) -> tuple[dict[str, Any], str]:
+    """The scores, and the sheet of the worst errors as HTML."""
+
+    def one(example: Example) -> tuple[Comparison, float, bytes]:
+        photo = example.load()
+        comparison, found = compare_with_labels(model, photo)
+        wrong_cm2 = float(comparison.counts[1:3].sum() * photo.gsd_mm**2 / 100)
+        return comparison, wrong_cm2, worst_spot(photo, found) if wrong_cm2 else b""
+
+    comparisons: list[Comparison] = []
+    worst: list[tuple[float, str, bytes]] = []
+    for comparison, wrong_cm2, picture in in_parallel(one, examples, workers, report, "Scoring"):
+        comparisons.append(comparison)
+        worst = heapq.nlargest(_WORST_SHOWN, [*worst, (wrong_cm2, comparison.name, picture)])
+    counts, outlined = np.array([c.counts for c in comparisons]), np.array([c.has_outlines for c in comparisons])
+    scores = pixel_scores(counts, outlined) | average_precisions(comparisons)
+    result = {"format": 1, "model_sha256": model.sha256, "photos": len(comparisons)}
+    result |= {name: None if math.isnan(value) else value for name, value in scores.items()}
+    sheet = error_sheet([(f"{name}: {wrong:,.0f} cm² wrong", picture) for wrong, name, picture in worst if wrong])
+    return result | {"intervals_95": intervals(counts, outlined)}, sheet

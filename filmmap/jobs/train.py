@@ -1,0 +1,58 @@
+"""Training a model on the user's own labels."""
+
+import hashlib
+import tempfile
+from pathlib import Path
+from typing import Any, Unpack
+
+from filmmap.errors import InputError, require_between
+from filmmap.inference.segmentor import Segmentor
+from filmmap.jobs.evaluate import score_examples
+from filmmap.jobs.labelled import File, LabelOptions, read_labelled
+from filmmap.labels.splitting import split
+from filmmap.progress import Report, reporting
+from filmmap.result_folder import require_new, write_new
+from filmmap.training.own_crops import own_crops
+
+
+def train(
+    data: File,
+    output: File,
+    *,
+    model: File | None = None,
+    steps: int = 3000,
+    seed: int = 0,
+    progress: bool | Report = True,
+    **label_options: Unpack[LabelOptions],
+) -> dict[str, Any]:
+    """Fine-tune the shipped model, or `model`, write it to `output`, and return the scores on held-out photos.
+
+    A run that is stopped goes on from its checkpoint when it is started again.
+    """
+    try:
+        from filmmap.training.export import export
+        from filmmap.training.fine_tuning import network_from
+        from filmmap.training.loop import Recipe, fit
+    except ModuleNotFoundError as error:
+        raise InputError(f'Training needs {error.name}. In filmmap\'s folder, run: pip install ".[train]"') from None
+
+    require_between("--steps", steps, 1, 10**7)
+    require_between("--seed", seed, 0, 10**9)
+    output = Path(output)
+    require_new(output)
+    base = Segmentor(Path(model) if model else None)
+    network, recipe = network_from(base.path), Recipe(steps, learning_rate=3e-4, seed=seed)
+    with reporting(progress) as report, tempfile.TemporaryDirectory() as scratch:
+        examples, unlabelled = read_labelled(Path(data), base.resolution_mm, report, **label_options)
+        training, validation, method = split(examples)
+        before, _ = score_examples(base, validation, None, report)
+        crops = own_crops(training, base, seed, report)
+        run = hashlib.sha256(repr((base.sha256, recipe, crops.fingerprint())).encode()).hexdigest()[:10]
+        checkpoint = output.with_name(f"{output.name}.{run}.checkpoint")
+        trained = Path(scratch, output.name)
+        export(fit(network, crops, recipe, checkpoint, report), base.resolution_mm, trained, base.piece_threshold)
+        after, _ = score_examples(Segmentor(trained), validation, None, report)
+        write_new(output, trained.read_bytes())
+    checkpoint.unlink()
+    counts = {"trained_on": len(training), "held_out": len(validation), "photos_without_labels": unlabelled}
+    return counts | {"split": method, "before": before, "after": after}

@@ -1,0 +1,1 @@
+"""Labelled imagery, in the formats that users have it in."""
