@@ -1,5 +1,6 @@
 """The sheet of weighed quadrats."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -39,12 +40,22 @@ _RANGES = {
 }
 COLUMNS: dict[str, type] = {**dict.fromkeys(_TEXTS, object), **dict.fromkeys((*_RANGES, "row"), float)}
 _DEFAULTS = {"area_m2": 1, "depth_cm": 10}
+_LIKE_DEFAULTS = {"area_m2": r"^(quadrat.?)?area|^(样方|取样|采样)?面积", "depth_cm": "depth|深度|土层"}
+"""A title like these, passed over, would leave the default in place of what was really dug."""
+_LEAST_TOP_COVERAGE_PCT = 0.1
 _MOST_ERRORS_SHOWN = 10
 
 
 def read_quadrats(path: Path, encoding: str | None = None) -> Layer:
     """Every bad row is named at once, so that the sheet is mended in one go."""
     rows, quadrats, errors = read_sheet(path, _TITLES, "weight_g", encoding), [], []
+    for name, pattern in _LIKE_DEFAULTS.items():
+        if (
+            rows
+            and name not in rows[0].cells
+            and (like := [t for t in rows[0].titles if re.search(pattern, t.lower())])
+        ):
+            raise InputError(f"{path}: the column {like[0]} is not understood. Call it {name}, and use that unit.")
     stated = [name for name in _DEFAULTS if any(row.text(name) for row in rows)]
     for row in rows:
         try:
@@ -54,7 +65,13 @@ def read_quadrats(path: Path, encoding: str | None = None) -> Layer:
     if errors:
         more = len(errors) - _MOST_ERRORS_SHOWN
         raise InputError("\n".join(errors[:_MOST_ERRORS_SHOWN] + [f"... and {more} more rows."] * (more > 0)))
-    return Layer.from_rows(quadrats, **COLUMNS)
+    read = Layer.from_rows(quadrats, **COLUMNS)
+    if 0 < np.nanmax(read["coverage_pct"], initial=0) < _LEAST_TOP_COVERAGE_PCT:
+        raise InputError(
+            f"{path}: every coverage_pct is under {_LEAST_TOP_COVERAGE_PCT}, so they look like fractions, as cells "
+            "formatted as percentages are. Enter 1.5% as the plain number 1.5."
+        )
+    return read
 
 
 def _quadrat(row: Row, stated: list[str]) -> dict[str, str | float | None]:
@@ -63,6 +80,11 @@ def _quadrat(row: Row, stated: list[str]) -> dict[str, str | float | None]:
     if quadrat["weight_g"] is not None:
         if not quadrat["field"]:
             raise InputError(f"{row.where}: field is empty. Name the field that the quadrat lies in.")
+        if re.fullmatch(r"\d(\.\d+)?e\+\d\d", str(quadrat["field"]), re.IGNORECASE):
+            raise InputError(
+                f"{row.where}: field is {quadrat['field']}, a code that a spreadsheet has rounded. "
+                "Format that column as text and enter the codes again."
+            )
         if not quadrat["photo"] and quadrat["coverage_pct"] is None and None in (quadrat["lon"], quadrat["lat"]):
             raise InputError(f"{row.where}: a quadrat needs lon and lat, a photo or coverage_pct. Fill one in.")
         # Taking a 30 cm dig for the default 10 would double its weight.

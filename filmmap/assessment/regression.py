@@ -13,9 +13,11 @@ from filmmap.assessment.intervals import Interval, spread_factor
 
 RIDGE_PENALTIES = (0.001, 0.01, 0.03)
 """For each quadrat, on standardised terms. They are small because a flattened slope makes polluted fields read low."""
-_OFFSETS = (0.05, 0.3, 1.5, 20.0)
+_OFFSETS = (0.01, 0.3, 1.5, 20.0)
 _MOST_FOLDS = 20
-_LEAST_FIELD_SHARE = 0.25
+_FIELD_SCATTERS = np.geomspace(0.005, 1, 60)
+_USUAL_FIELD_SCATTER = 0.15
+"""As shares of the weight. A few fields can agree by chance, so this is believed until the quadrats show otherwise."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,13 @@ def fit_line(terms: np.ndarray, own_terms: np.ndarray, weight: np.ndarray, field
     freedom = max(1, len(counts) - terms.shape[1])
     between = float((field_residual**2).sum()) / freedom
     within = float(((residual - field_residual[field]) ** 2).sum()) / max(1, len(weight) - len(counts))
-    # A few fields can agree by chance, so their scatter is never put down wholly to the quadrats.
-    field_variance = max(between - within * float(np.mean(1 / counts)), _LEAST_FIELD_SHARE * between)
+    candidates = (_FIELD_SCATTERS * max(0.01, 1 - offset / scale.mean())) ** 2
+    expected = candidates + within * np.mean(1 / counts)
+    evidence = -freedom / 2 * (np.log(expected) + between / expected)
+    half_cauchy = _FIELD_SCATTERS / (_USUAL_FIELD_SCATTER**2 + _FIELD_SCATTERS**2)
+    field_variance = (
+        float(np.average(np.sqrt(candidates), weights=half_cauchy * np.exp(evidence - evidence.max()))) ** 2
+    )
     by_quadrat = influence * scale
     by_field = np.array([np.bincount(field, row) for row in by_quadrat])
     covariance = within * by_quadrat @ by_quadrat.T + field_variance * by_field @ by_field.T
@@ -61,7 +68,7 @@ def fit_line(terms: np.ndarray, own_terms: np.ndarray, weight: np.ndarray, field
         offset,
         field_variance**0.5,
         within**0.5,
-        freedom,
+        max(1, len(weight) - terms.shape[1]),
     )
 
 

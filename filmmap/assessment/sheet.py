@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Row:
     cells: dict[str, str]
     decimal_comma: bool
     line: int = 0
+    titles: Sequence[str] = ()
+    """The whole header, as it was written."""
 
     def text(self, column: str) -> str | None:
         """Without the apostrophe that keeps a spreadsheet from taking text for a number or a formula."""
@@ -59,7 +61,7 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: s
             f"{path}: is over {_MOST_BYTES >> 20} MB, too large for such a sheet. Check that it is the right file."
         )
     column_of = column_titles(titles)
-    for rows, decimal_comma in _readings(path, encoding):
+    for rows, decimal_comma in _readings(path, encoding, lambda title: column_of.get(plain_title(title)) == required):
         for header, cells in enumerate(rows[:_ROWS_ABOVE_HEADER]):
             columns = [column_of.get(plain_title(cell)) for cell in cells]
             if required not in columns or len(set(columns) - {None}) < 2:
@@ -74,24 +76,33 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: s
                     )
                 known = {column: cell for column, cell in zip(columns, row, strict=False) if column}
                 if any(known.values()) and row != cells:
-                    table.append(Row(f"{path}, row {number}", known, decimal_comma, number))
+                    table.append(Row(f"{path}, row {number}", known, decimal_comma, number, cells))
             return table
     raise InputError(
         f"{path}: no header row with a {required} column. The columns that filmmap reads are: {', '.join(titles)}."
     )
 
 
-def _readings(path: Path, encoding: str | None) -> Iterator[tuple[list[list[str]], bool]]:
+def _readings(
+    path: Path, encoding: str | None, is_required: Callable[[str], bool]
+) -> Iterator[tuple[list[list[str]], bool]]:
     """Each worksheet, or the text split at each usual separator, and whether a comma in it is a decimal mark."""
     try:
         if path.suffix.lower() in _WORKBOOKS:
             workbook = CalamineWorkbook.from_path(path)
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                yield (
-                    [[str(cell).strip().removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in rows],
-                    False,
-                )
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+                rows = [
+                    [str(cell).strip().removesuffix(".0" * isinstance(cell, float)) for cell in row]
+                    for row in sheet.to_python(skip_empty_area=False)
+                ]
+                for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+                    # A name merged down a column holds for each row. A merged measurement was made only once.
+                    above = [cell for row in rows[: min(top, _ROWS_ABOVE_HEADER)] for cell in row[left : left + 1]]
+                    if left == right and top < len(rows) and above and not any(map(is_required, above)):
+                        for row in rows[top : bottom + 1]:
+                            row[left] = rows[top][left]
+                yield rows, False
             return
         content = path.read_bytes()
         text = content.decode(encoding_of(content, path, encoding)).lstrip("\ufeff")

@@ -38,7 +38,7 @@ def write_report(path: Path, results: Results) -> None:
         canvas.drawString((A4[0] - WIDTH) / 2, 28, f"{title} · {results.provenance['assessed'][:10]}")
         canvas.drawRightString((A4[0] + WIDTH) / 2, 28, str(canvas.getPageNumber()))
 
-    parts = (_verdicts, _maps, _calibration, _examples, _method, _signatures)
+    parts = (_verdicts, _maps, _calibration, _examples, _method)
     story = [paragraph(title, "title"), *(flowable for part in parts for flowable in part(results))]
     side = (A4[0] - WIDTH) / 2 - 6
     margins = {"leftMargin": side, "rightMargin": side, "topMargin": 44, "bottomMargin": 46}
@@ -155,12 +155,16 @@ def _examples(results: Results) -> list[Flowable]:
         frame = views[index]["frame"]
         if file := overlay_file(results.photos_in, views[index]["photo"]):
             with Picture.open(file) as picture:
-                image = _image(picture, WIDTH / 2 - 8, 175, quality=80)
-            cells.append([image, paragraph(f"{frame[-80:]}: {coverage.get(frame, np.nan):.2f}%", "note")])
+                image = _image(picture, WIDTH / 2 - 8, 135, quality=80)
+            cells.append([image, paragraph(f"{frame[-80:]}: {coverage.get(frame, np.nan):.2f}%", "note", alignment=1)])
     if not cells:
         return []
     rows = [[*cells[start : start + 2], ""][:2] for start in range(0, len(cells), 2)]
-    look = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (-1, -1), 0), ("FONT", (0, 0), (-1, -1), FONT)]
+    look = [
+        ("VALIGN", (0, 0), (-1, -1), "TOP"),
+        ("ALIGN", (0, 0), (-1, -1), "CENTER"),
+        ("FONT", (0, 0), (-1, -1), FONT),
+    ]
     note = say("Film is outlined in magenta. Every photo's overlay can be opened from map.html.")
     grid = Table(rows, WIDTH / 2, style=look)
     return [KeepTogether([paragraph(say("Example photos"), "heading"), grid, paragraph(note, "note")])]
@@ -193,11 +197,10 @@ def _method(results: Results) -> list[Flowable]:
     files = [(say("Model"), model), *([(say("Calibration"), source)] if source and "sha256" in source else [])]
     records = [f"{role}: {file['name']}, SHA-256 {file['sha256']}" for role, file in files]
     records.append(f"filmmap {noted['assessed_by_version']}, {noted['assessed']}")
-    return [
-        paragraph(say("Method and limits"), "heading"),
-        *map(paragraph, [*lines, *caveats(results.summary, say)]),
-        *(paragraph(record, "note") for record in records),
-    ]
+    *earlier, last = map(paragraph, [*lines, *caveats(results.summary, say)])
+    # A signature never stands on a page of its own.
+    signed = KeepTogether([last, *(paragraph(record, "note") for record in records), *_signatures(results)])
+    return [paragraph(say("Method and limits"), "heading"), *earlier, signed]
 
 
 def _signatures(results: Results) -> list[Flowable]:
@@ -211,5 +214,5 @@ def _signatures(results: Results) -> list[Flowable]:
         ("ALIGN", (2, 0), (2, -1), "RIGHT"),
         ("LEFTPADDING", (0, 0), (0, -1), 0),
     ]
-    block = Table(rows, [100, 220, 53, WIDTH - 373], 30, style=look)
-    return [KeepTogether([paragraph(say("Signatures"), "heading"), block])]
+    block = Table(rows, [100, 220, 53, WIDTH - 373], 26, style=look)
+    return [paragraph(say("Signatures"), "heading"), block]

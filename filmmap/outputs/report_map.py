@@ -122,6 +122,7 @@ class ReportMap(Flowable):
         entries += [("white", say("No data"))] * bool(self._squares)
         canvas.setLineWidth(0.3)
         canvas.setFont(FONT, 8)
+        canvas.setFillColor("black")
         canvas.drawString(left, _HEIGHT - 10, self._legend.title)
         for row, (colour, label) in enumerate(entries):
             canvas.setFillColor(colour)
