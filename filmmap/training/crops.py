@@ -22,7 +22,7 @@ from filmmap.training.effects import (
 Item = TypeVar("Item")
 
 CROP = 128
-_LEAST_VISIBLE = 20
+_LEAST_VISIBLE = 16
 
 
 @dataclass
@@ -74,7 +74,7 @@ class CropMaker:
 
     def _crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng
-        coarseness = rng.uniform(2, 6) if rng.random() < 0.1 else 1
+        coarseness = rng.uniform(1.5, 5) if rng.random() < 0.2 else 1
         pixels, film, ignored = self._cut(coarseness)
         has_real_film = film.any()
         if not has_real_film and rng.random() < 0.6:
@@ -94,7 +94,7 @@ class CropMaker:
             for _ in range(rng.integers(1, 7)):
                 self._paste(pixels, film, kind, 0, coarseness)
         if rng.random() < (0.2 if has_real_film else 0.68):
-            for _ in range(rng.integers(1, 5)):
+            for _ in range(round(rng.integers(1, 6) * coarseness)):
                 self._paste(pixels, film, self._chosen(self.film), 1, coarseness)
         return photograph(pixels, rng), film, 1 - ignored
 
@@ -139,7 +139,7 @@ class CropMaker:
     def _paste(self, pixels: np.ndarray, film: np.ndarray, kind: list[Sprite], label: int, coarseness: float) -> None:
         rng = self.rng
         source = kind[rng.integers(len(kind))]
-        area = np.clip(rng.lognormal(5.4, 1.1) / coarseness**1.5, 8, 6000)
+        area = np.clip(rng.lognormal(5.2, 1.15) / coarseness**1.5, 6, 6000)
         sprite, cover = _reshaped(source, min(1.1, np.sqrt(area / np.count_nonzero(source.mask))), rng)
         col, row = rng.integers(CROP, size=2) - np.array(cover.shape[::-1]) // 2
         there, part = overlap(film.shape, cover.shape, col, row)
