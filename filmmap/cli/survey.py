@@ -6,6 +6,7 @@ import click
 import filmmap
 from filmmap.cli import options
 from filmmap.cli.assessing import assessing_options
+from filmmap.cli.inspect import poses
 from filmmap.cli.summary import print_summary
 from filmmap.language import Wording
 
@@ -17,6 +18,7 @@ from filmmap.language import Wording
 @assessing_options
 @options.height
 @options.pitch
+@poses
 @click.option("--gsd", type=float, help="Millimetres of ground under one pixel of a video that has no position.")
 @click.option("--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images.")
 @click.option("--track", is_flag=True, help="Follow each piece through many views. Slower, and surer of each piece.")

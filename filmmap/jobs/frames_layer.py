@@ -33,7 +33,9 @@ def frames_layer(placing: Placing, sweep: Sweep, crs: CRS) -> Layer:
         rows,
         **dict.fromkeys(("geometry", "name", "status", "reason"), object),
         **dict.fromkeys(("height_m", "gsd_mm", "lon", "lat", "yaw", "pitch", "roll", "focal_px"), float),
-        **dict.fromkeys(("height_source", "focal_source", "taken", "photo", "sha256", "registered"), object),
+        **dict.fromkeys(
+            ("position_source", "height_source", "focal_source", "taken", "photo", "sha256", "registered"), object
+        ),
         **dict.fromkeys(("neighbours", "gap_m", "moved_m", "turned_deg"), float),
     )
 

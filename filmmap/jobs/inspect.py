@@ -1,21 +1,28 @@
 """What filmmap reads from a flight, without looking for film."""
 
+import os
 from typing import Any
 
+from filmmap.jobs.poses import read_poses
 from filmmap.progress import Report, reporting
 from filmmap.sources.discovery import Inputs
 from filmmap.sources.flight import read_flight
 
 _KEYS = ("name", "lon", "lat", "height_m", "yaw", "pitch", "roll", "focal_px", "gsd_mm", "status", "reason")
-_MORE_KEYS = ("height_source", "focal_source", "taken")
+_MORE_KEYS = ("position_source", "height_source", "focal_source", "taken")
 
 
 def inspect(
-    inputs: Inputs, *, height: float | None = None, pitch: float | None = None, progress: bool | Report = True
+    inputs: Inputs,
+    *,
+    height: float | None = None,
+    pitch: float | None = None,
+    poses: str | os.PathLike[str] | None = None,
+    progress: bool | Report = True,
 ) -> list[dict[str, Any]]:
     """One dictionary for each image and each fix of a video's telemetry, with None for what is unknown."""
     with reporting(progress) as report:
-        flight = read_flight(inputs, height, pitch, report)
+        flight = read_flight(inputs, height, pitch, report, poses=read_poses(poses))
     clip_names = {clip.name for clip in flight.all_clips}
     rows = [frame.facts() for frame in flight.frames if frame.name not in clip_names]
     rows += [mosaic.facts() for mosaic in flight.mosaics]

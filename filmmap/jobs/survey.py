@@ -20,6 +20,7 @@ from filmmap.jobs.assessing import AssessingOptions, read_assessing
 from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
 from filmmap.jobs.frames_layer import frames_layer
 from filmmap.jobs.placing import Placing, place, rough_outlines
+from filmmap.jobs.poses import read_poses
 from filmmap.jobs.unplaced import UNPLACED_DELIVERABLES, deliver_unplaced
 from filmmap.layer import Layer
 from filmmap.mapping.areas import areas_flown
@@ -53,6 +54,7 @@ def survey(
     resolution: float | None = None,
     height: float | None = None,
     pitch: float | None = None,
+    poses: File | None = None,
     gsd: float | None = None,
     register: bool = True,
     track: bool = False,
@@ -85,7 +87,7 @@ def survey(
     detector = Segmentor(Path(model) if model else None, film_class, resolution)
     assessing = read_assessing(encoding, **assessing_options)
     with reporting(progress) as report:
-        flight = read_flight(inputs, height, pitch, report, gsd)
+        flight = read_flight(inputs, height, pitch, report, gsd, read_poses(poses, encoding))
         grid, cameras, boundaries = None, {}, None
         if flight.centre:
             grid = survey_crs(*flight.centre, crs)
@@ -118,7 +120,10 @@ def survey(
             if not sweep.views:
                 raise _nothing_usable(inputs, sweep.reasons)
 
-            pieces, provenance = sweep.pieces(staging), _provenance(sweep, flight, options, {"fields": fields})
+            pieces, provenance = (
+                sweep.pieces(staging),
+                _provenance(sweep, flight, options, {"fields": fields, "poses": poses}),
+            )
             if annotated:
                 pieces = _annotating(pieces, staging, placing, report)
             if grid:

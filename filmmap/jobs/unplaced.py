@@ -1,6 +1,5 @@
 """What a clip with no position still gives: a table of its pieces, and totals."""
 
-import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,29 +13,21 @@ from filmmap.mapping.outlines import LEAST_PIXELS
 from filmmap.mapping.sweep import Sweep
 from filmmap.motion.heading import APART_M
 from filmmap.outputs.geopackage import FORMAT
-from filmmap.outputs.spreadsheet import as_text
+from filmmap.outputs.spreadsheet import write_csv
 from filmmap.sources.frame import Frame
 
 TABLE = "pieces.csv"
 UNPLACED_DELIVERABLES = (TABLE, "summary.json")
-_COLUMNS = ("area_cm2", "length_cm", "score", "views", "frame", "photo")
 
 
 def deliver_unplaced(
     folder: Path, sweep: Sweep, placing: Placing, pieces: Iterable[Layer], provenance: dict[str, Any]
 ) -> dict[str, Any]:
-    count, film_m2 = 0, 0.0
-    with (folder / TABLE).open("w", encoding="utf-8-sig", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["id", *_COLUMNS])
-        for batch in pieces:
-            for row in batch.rows():
-                count += 1
-                cells = (row.get(column, 1) for column in _COLUMNS)
-                table.writerow(
-                    [count, *(round(cell, 2) if isinstance(cell, float) else as_text(cell) for cell in cells)]
-                )
-            film_m2 += float(batch["area_cm2"].sum()) / 1e4
+    found = Layer.joined([batch.without("geometry") for batch in pieces])
+    count, film_m2 = len(found), float(found["area_cm2"].sum()) / 1e4
+    columns = {name: found[name].round(2) for name in ("area_cm2", "length_cm", "score")}
+    columns |= {name: found[name] for name in ("views", "frame", "photo") if name in found.columns}
+    write_csv(folder / TABLE, ["id", *columns], zip(range(1, count + 1), *columns.values(), strict=True))
     observed_m2 = sum(view.observed_m2 for view in sweep.views)
     summary = {
         "format": FORMAT,

@@ -8,6 +8,7 @@ import numpy as np
 
 from filmmap.sources.camera import Camera
 from filmmap.sources.decoding import decode
+from filmmap.sources.preview import read_preview
 from filmmap.sources.rectifying import rectified
 
 SIDE = 480
@@ -25,10 +26,10 @@ class Features:
     """The homography from `points` to the camera's rays."""
 
 
-def photo_features(path: Path, camera: Camera) -> Features:
+def photo_features(path: Path, camera: Camera, by_preview: bool) -> Features:
     """Found on the rectified photo, so that an oblique view matches one from the other side."""
     shrink = max(1, max(camera.lens.width, camera.lens.height) / SIDE)
-    grey, shrunk_by = decode(path, shrink, grey=True)
+    grey, shrunk_by = (by_preview and read_preview(path, SIDE)) or decode(path, shrink, grey=True)
     while shrink / shrunk_by > 1.4:
         height, width = (side // 2 for side in grey.shape)
         grey = cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)

@@ -10,10 +10,11 @@ import shapely
 from filmmap.errors import UnusableImage
 from filmmap.motion.adjustment import Doubt, Ties, adjust, gaps_between
 from filmmap.motion.chaining import chained, groups, origins, turned
-from filmmap.motion.features import Features, photo_features
+from filmmap.motion.features import SIDE, Features, photo_features
 from filmmap.motion.matching import match
 from filmmap.progress import Report, in_parallel
 from filmmap.sources.camera import Camera
+from filmmap.sources.preview import preview_is_true
 
 _SECTORS = 4
 _LEAST_OVERLAP = 0.1
@@ -42,14 +43,16 @@ def register(
     names = list(first_with.values())
     recorded = [cameras[name] for name in names]
     pairs = sorted(set(_neighbours(recorded)))
+    wanted = sorted({index for pair in pairs for index in pair})
+    examples = {recorded[index].lens: paths[names[index]] for index in wanted}
+    by_preview = {lens for lens, path in examples.items() if preview_is_true(path, SIDE)}
 
     def features_of(index: int) -> Features | None:
         try:
-            return photo_features(paths[names[index]], recorded[index])
+            return photo_features(paths[names[index]], recorded[index], recorded[index].lens in by_preview)
         except UnusableImage:
             return None  # Measuring will say why.
 
-    wanted = sorted({index for pair in pairs for index in pair})
     found = zip(wanted, in_parallel(features_of, wanted, workers, report, "Reading overlaps"), strict=True)
     features = {index: corners for index, corners in found if corners}
     pairs = [(a, b) for a, b in pairs if a in features and b in features]

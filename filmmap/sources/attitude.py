@@ -22,6 +22,13 @@ class Attitude:
     fixed_to_airframe: bool = False
     """Such a camera rolls about the direction of flight, not about its optical axis."""
 
+    @classmethod
+    def of(cls, rotation: np.ndarray) -> "Attitude":
+        """The inverse of `rotation`, for a camera that looks down."""
+        (a, _, _), (d, _, _), (g, h, i) = _NED_TO_ENU @ rotation @ (_about(1, -90) @ _IMAGE_TO_BODY).T
+        yaw, pitch, roll = np.degrees([np.arctan2(d, a), np.arcsin(np.clip(-g, -1, 1)), np.arctan2(h, i)]).tolist()
+        return cls(yaw, pitch - 90, roll, fixed_to_airframe=True)
+
     def rotation(self) -> np.ndarray:
         """From image axes (right, down, forward) to east, north and up. Unknown angles count as north and down."""
         yaw, pitch = self.yaw or 0, -90 if self.pitch is None else self.pitch

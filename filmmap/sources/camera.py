@@ -61,7 +61,7 @@ class Camera:
     def pixels_to_rays(self, transform: Affine) -> np.ndarray:
         """The homography to rays from the pixel centres of the grid that `transform` lays over the ground."""
         to_offsets = Affine.translation(*-self.origin) @ transform @ Affine.translation(0.5, 0.5)
-        to_ground = np.diag([1, 1, -self.height_m])
+        to_ground = np.diag([1.0, 1.0, -self.height_m])
         to_ground[:2, :2] = np.linalg.inv(self.to_grid)
         return self.rotation.T @ to_ground @ np.array(to_offsets).reshape(3, 3)
 

@@ -14,6 +14,8 @@ from filmmap.sources.crs import EARTH
 from filmmap.sources.discovery import PHOTO_SUFFIXES, RASTER_SUFFIXES, VIDEO_SUFFIXES, Inputs, find_imagery
 from filmmap.sources.frame import Frame, read_frame
 from filmmap.sources.orthomosaic import Orthomosaic, is_georeferenced, read_orthomosaic
+from filmmap.sources.poses import Pose, Poses
+from filmmap.sources.take_off import take_off_and_landing
 from filmmap.sources.view import COARSEST_MM
 
 _FARTHEST_KM = 600
@@ -33,7 +35,12 @@ class Flight:
 
 
 def read_flight(
-    inputs: Inputs, height: float | None, pitch: float | None, report: Report, gsd: float | None = None
+    inputs: Inputs,
+    height: float | None,
+    pitch: float | None,
+    report: Report,
+    gsd: float | None = None,
+    poses: Poses | None = None,
 ) -> Flight:
     require_between("--height", height, 0.1, 1000)
     require_between("--pitch", pitch, -90, -30)
@@ -41,11 +48,14 @@ def read_flight(
     files = find_imagery(inputs, PHOTO_SUFFIXES | RASTER_SUFFIXES | _CLIP_SUFFIXES)
     sidecars = {sidecar_of(path) for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES}
     files = {name: path for name, path in files.items() if path not in sidecars}
+    posed = poses.of({n: p for n, p in files.items() if p.suffix.lower() in PHOTO_SUFFIXES}) if poses else {}
     read = []
     for done, (name, path) in enumerate(files.items(), 1):
-        read.append(_read(name, path, height, pitch, gsd))
+        read.append(_read(name, path, height, pitch, gsd, posed.get(name)))
         report("Reading tags", done, len(files))
     frames = [item for item in read if isinstance(item, Frame)]
+    low = take_off_and_landing(frames)
+    frames = [replace(frame, reason=frame.reason or low.get(frame.name)) for frame in frames]
     mosaics = [item for item in read if isinstance(item, Orthomosaic)]
     all_clips = [item for item in read if isinstance(item, Clip)]
     faults = {clip.name: clip.fault() for clip in all_clips}
@@ -83,14 +93,14 @@ def summarise_reasons(reasons: dict[str, str], most: int = 4) -> list[str]:
 
 
 def _read(
-    name: str, path: Path, height: float | None, pitch: float | None, gsd: float | None
+    name: str, path: Path, height: float | None, pitch: float | None, gsd: float | None, pose: Pose | None
 ) -> Frame | Orthomosaic | Clip:
     try:
         if path.suffix.lower() in _CLIP_SUFFIXES:
             return read_clip(name, path, height, pitch, gsd)
         if path.suffix.lower() not in RASTER_SUFFIXES:
-            return read_frame(name, path, height, pitch)
-        if not is_georeferenced(path) and (frame := read_frame(name, path, height, pitch)).lon is not None:
+            return read_frame(name, path, height, pitch, pose)
+        if not is_georeferenced(path) and (frame := read_frame(name, path, height, pitch, pose)).lon is not None:
             return frame
         return read_orthomosaic(name, path)
     except UnusableImage as error:

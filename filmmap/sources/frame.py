@@ -7,12 +7,13 @@ from typing import Any
 
 from filmmap.errors import UnusableImage
 from filmmap.sources.attitude import Attitude, read_attitude
-from filmmap.sources.lens import Lens, read_lens
+from filmmap.sources.lens import Lens, pinhole, read_lens
+from filmmap.sources.poses import Pose
 from filmmap.sources.tags import Tags, read_tags
 from filmmap.sources.view import COARSEST_MM
 
 _LEAST_DIP_DEGREES = 30
-_LEAST_TAGGED_HEIGHT_M = 1.0
+LEAST_TAGGED_HEIGHT_M = 1.0
 _THERMAL_SIZES = {(640, 512), (1280, 1024), (336, 256)}
 
 
@@ -29,6 +30,9 @@ class Frame:
     taken: str | None = None
     reason: str | None = None
     """Why the frame is left out; None if it is not."""
+    tagged_height_m: float | None = None
+    """Whatever --height says."""
+    posed: bool = False
     from_video: bool = False
 
     @property
@@ -48,30 +52,54 @@ class Frame:
             name: getattr(self, name)
             for name in ("name", "lon", "lat", "height_m", "height_source", "gsd_mm", "taken", "reason")
         }
+        if self.lon is not None:
+            known["position_source"] = "--poses" if self.posed else "GPS"
         if self.attitude:
             known |= {"yaw": self.attitude.yaw, "pitch": self.attitude.pitch}
             known |= {} if self.attitude.pitch is None else {"roll": self.attitude.roll}
         return known | ({"focal_px": self.lens.focal_px, "focal_source": self.lens.source} if self.lens else {})
 
 
-def read_frame(name: str, path: Path, height: float | None = None, pitch: float | None = None) -> Frame:
-    """`height` overrides the tags; `pitch` stands in where they give none."""
+def read_frame(
+    name: str, path: Path, height: float | None = None, pitch: float | None = None, pose: Pose | None = None
+) -> Frame:
+    """`height` overrides `pose`, which overrides the tags; `pitch` stands in where neither gives one."""
     try:
         tags = read_tags(path)
     except UnusableImage as error:
         return Frame(name, path, reason=str(error))
-    lon, lat = tags.position() or (None, None)
+    lon, lat = (pose.lon, pose.lat) if pose else tags.position() or (None, None)
+    attitude = _posed_attitude(read_attitude(tags, pitch), pose)
     frame = Frame(
-        name, path, lon, lat, attitude=read_attitude(tags, pitch), taken=tags.text("DateTimeOriginal") or None
+        name, path, lon, lat, attitude=attitude, taken=tags.text("DateTimeOriginal") or None, posed=bool(pose)
     )
-    height_m, height_source = (height, "--height") if height else _tagged_height(tags, frame.dip_sine)
-    frame = replace(frame, height_m=height_m, height_source=height_source)
+    posed_m = pose.height_m if pose else None
+    height_m, source = _tagged_height(tags, frame.dip_sine) if posed_m is None else (posed_m, "--poses")
+    frame = replace(
+        frame, tagged_height_m=height_m, height_m=height or height_m, height_source="--height" if height else source
+    )
     lens_fault = None
     try:
-        frame = replace(frame, lens=read_lens(tags))
+        frame = replace(frame, lens=_posed_lens(tags, pose) or read_lens(tags))
     except UnusableImage as error:
         lens_fault = str(error)
     return replace(frame, reason=_not_colour(tags, path) or _unplaced(frame) or lens_fault or unmeasurable(frame))
+
+
+def _posed_attitude(tagged: Attitude, pose: Pose | None) -> Attitude:
+    if not (pose and pose.attitude):
+        return tagged
+    posed = pose.attitude
+    if posed.yaw is None:
+        return replace(tagged, pitch=posed.pitch)
+    # A roll of 180 in the tags goes with their own yaw, which is turned round to match, so it is not kept.
+    return replace(posed, pitch=tagged.pitch) if posed.pitch is None else posed
+
+
+def _posed_lens(tags: Tags, pose: Pose | None) -> Lens | None:
+    if pose and pose.lens and (pose.lens.width, pose.lens.height) == (tags.width, tags.height):
+        return pose.lens
+    return pinhole(tags, pose.focal_px, "--poses") if pose and pose.focal_px else None
 
 
 def _tagged_height(tags: Tags, dip_sine: float) -> tuple[float | None, str | None]:
@@ -101,7 +129,7 @@ def _not_colour(tags: Tags, path: Path) -> str | None:
 
 def _unplaced(frame: Frame) -> str | None:
     if frame.lon is None:
-        return "no GPS position in its tags; use the camera's original, or run `filmmap segment` on it"
+        return "no GPS position in its tags; use the camera's original, give --poses, or run `filmmap segment` on it"
     return None
 
 
@@ -115,7 +143,7 @@ def unmeasurable(frame: Frame, record: str = "its tags") -> str | None:
         missing["camera pitch"] = "--pitch (-90 is straight down)"
     if missing or frame.height_m is None:
         return f"no {' or '.join(missing)} in {record}; give {' and '.join(missing.values())}"
-    if frame.height_m < _LEAST_TAGGED_HEIGHT_M and frame.height_source not in ("--height", "--gsd"):
+    if frame.height_m < LEAST_TAGGED_HEIGHT_M and frame.height_source not in ("--height", "--gsd"):
         return f"taken on or near the ground (height {frame.height_m:g} m); if that is wrong, give --height"
     if frame.gsd_mm and frame.gsd_mm > COARSEST_MM:
         highest = math.floor(10 * frame.height_m * COARSEST_MM / frame.gsd_mm) / 10

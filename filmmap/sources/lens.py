@@ -96,12 +96,12 @@ def read_lens(tags: Tags) -> Lens:
         for source, focal in (("focal plane", _by_focal_plane(tags)), ("camera table", _by_model(tags))):
             # A shrunk file or a second lens makes these wrong; the 35 mm figure is rough but survives both.
             if focal > 0 and (not by_35mm or any(0.75 < focal * z / by_35mm < 1.33 for z in (1, zoom))):
-                lens = _pinhole(tags, focal, source)
+                lens = pinhole(tags, focal, source)
                 break
     if lens is None:
         if by_35mm <= 0:
             raise UnusableImage("no focal length in its tags; use the camera's original")
-        return _pinhole(tags, by_35mm, "35 mm equivalent")
+        return pinhole(tags, by_35mm, "35 mm equivalent")
     if not 0.25 < min(lens.focal) / max(tags.width, tags.height) <= max(lens.focal) / max(tags.width, tags.height) < 50:
         raise UnusableImage(
             f"its tags give an impossible focal length ({lens.focal[0]:g} pixels); use the camera's original"
@@ -109,7 +109,7 @@ def read_lens(tags: Tags) -> Lens:
     return lens.zoomed(zoom)
 
 
-def _pinhole(tags: Tags, focal: float, source: str) -> Lens:
+def pinhole(tags: Tags, focal: float, source: str) -> Lens:
     return Lens(tags.width, tags.height, (focal, focal), (tags.width / 2, tags.height / 2), source)
 
 
@@ -127,10 +127,10 @@ def _calibrated(tags: Tags) -> Lens | None:
     else:
         scale = 1
     if not dewarp:
-        return _pinhole(tags, (focal or 0) * scale, "CalibratedFocalLength")
+        return pinhole(tags, (focal or 0) * scale, "CalibratedFocalLength")
     fx, fy, dx, dy = (value * scale for value in dewarp[:4])
     if tags.number("drone-dji:dewarpflag") == 1:
-        return _pinhole(tags, (fx + fy) / 2, "DewarpData")
+        return pinhole(tags, (fx + fy) / 2, "DewarpData")
     return Lens(
         tags.width, tags.height, (fx, fy), (tags.width / 2 + dx, tags.height / 2 + dy), "DewarpData", dewarp[4:]
     )

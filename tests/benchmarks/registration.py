@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 import filmmap
 from filmmap.motion.adjustment import Doubt, adjust
@@ -55,6 +56,17 @@ def cost(photos):
     print(f"{photos.name}: {len(matched)} of {len(frames)} registered in {ratio:.2f} of the CPU time of decoding them")
 
 
+def with_previews(photos, folder):
+    """Copies with a 960-pixel preview behind each photo, as the camera wrote them before they were published."""
+    folder.mkdir()
+    for path in photos.glob("*.[Jj][Pp][Gg]"):
+        with Image.open(path) as photo:
+            preview = photo.resize((960, round(960 * photo.height / photo.width)), Image.Resampling.BOX)
+            tags = {"exif": photo.getexif(), "xmp": photo.info["xmp"], "qtables": photo.quantization}
+            photo.copy().save(folder / path.name, "MPO", save_all=True, append_images=[preview], subsampling=1, **tags)
+    return folder
+
+
 def solving(side):
     """Ties are computed, not matched, so that thousands of frames need no images."""
     rng, lens = np.random.default_rng(0), Lens(480, 360, (500, 500), (240, 180), "")
@@ -83,7 +95,8 @@ def solving(side):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         accuracy(Path(scratch))
-    for folder in sys.argv[1:]:
-        cost(Path(folder))
+        for folder in map(Path, sys.argv[1:2]):
+            cost(folder)
+            cost(with_previews(folder, Path(scratch, "with previews")))
     for side in (10, 30, 60):
         solving(side)

@@ -11,6 +11,7 @@ import shapely
 import filmmap
 from filmmap.motion.features import find_features
 from filmmap.motion.matching import match
+from filmmap.sources.decoding import decode
 from tests.support.ground import Photo, from_local
 from tests.support.reading import assert_matches_truth, read_layer
 from tests.support.textured import against_truth, land_under, mapping_flight, misrecorded
@@ -90,6 +91,18 @@ def test_workers_copies_and_photos_elsewhere_change_nothing(tmp_path, perfect, f
         )
     second = filmmap.survey(card, tmp_path / "out", model=perfect, workers=3)
     assert second["frames_reused"] == first["frames_used"] == second["frames_used"] - 2
+
+
+@pytest.mark.parametrize(("margin", "decodings"), [(0, 0), (30, 4)], ids=["true", "cropped"])
+def test_a_preview_is_used_only_if_it_lies_on_its_photo(tmp_path, perfect, flown, monkeypatch, margin, decodings):
+    rng, decoded = np.random.default_rng(0), []
+    for number, (photo, pixels) in enumerate(zip(flown[0][:4], flown[1], strict=False)):
+        preview = cv2.resize(pixels[margin:, margin:], (560, 420), interpolation=cv2.INTER_AREA)
+        misrecorded(photo, rng, 0.2, 1).save(tmp_path / f"{number}.jpg", pixels=pixels, preview=preview)
+    monkeypatch.setattr("filmmap.motion.features.decode", lambda *a, **k: decoded.append(a) or decode(*a, **k))
+    filmmap.survey(tmp_path, tmp_path / "out", model=perfect)
+    assert len(decoded) == decodings
+    assert read_layer(tmp_path / "out", "frames")["gap_m"].max() < 0.01
 
 
 def test_frames_that_do_not_overlap_are_not_read_twice(tmp_path, perfect, monkeypatch):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import shapely
 
-from tests.support.ground import SOIL, Photo, from_local
+from tests.support.ground import Photo, from_local
 
 
 @dataclass
@@ -38,12 +38,14 @@ class Flying:
     def seen(self):
         return shapely.union_all([self.photo(time).footprint() for time in self.times()])
 
-    def cues(self, seed=0, height=True):
+    def cues(self, seed=0, height=True, gps_error=1.0):
         """GPS is 1.5 m out and wanders; the barometer is rounded."""
+        project = from_local(4326)
         phases = np.random.default_rng(seed).uniform(0, 6, 2)
         for number, time in enumerate(self.times(), 1):
             place = self.photo(time).place
-            lon, lat = from_local(4326)(*(place[:2] + np.array([1.2, -0.9]) + 0.04 * np.sin(0.9 * time + phases)))
+            error = gps_error * (np.array([1.2, -0.9]) + 0.04 * np.sin(0.9 * time + phases))
+            lon, lat = project(*(place[:2] + error))
             yield (
                 time,
                 f'<font size="28">FrameCnt: {number}, DiffTime: 66ms\n2026-04-02 11:00:{time % 60:06.3f}\n'
@@ -64,7 +66,7 @@ def pictures(land, flying, shutter_s=0.0, hidden=0.0, seed=0):
         ground = land.pixels.copy() if covers else land.pixels
         for phase, cover in covers:
             if (time + phase) % 1.5 < 1 / 3:
-                land.paint(ground, cover, SOIL)
+                land.paint(ground, cover)
         # The shutter is slow now and then, as when a cloud passes or a gust shakes the gimbal.
         open_s = shutter_s * (3 if rng.random() < 0.25 else 1)
         moments = time + open_s * (np.linspace(-0.4, 0.4, 5) if open_s else np.zeros(1))

@@ -80,7 +80,7 @@ class Photo:
         near = [piece for piece in pieces if piece.intersects(self.footprint().buffer(0.6))]
         return paint([shapely.transform(piece, self.project) for piece in near], self.size)
 
-    def save(self, path, pieces=(), pixels=None, **changed):
+    def save(self, path, pieces=(), pixels=None, preview=None, **changed):
         lon, lat = from_local(4326)(*self.place[:2])
         tags = {
             "RelativeAltitude": self.place[2],
@@ -95,10 +95,10 @@ class Photo:
                 "DewarpData": "2020-01-01;" + ",".join(map(str, (self.focal, self.focal, *self.lens))),
             }
         xmp = {f"drone-dji:{name}": value for name, value in (tags | changed).items() if value is not None}
-        return save_tagged(path, self.pixels(pieces) if pixels is None else pixels, (lon, lat), xmp)
+        return save_tagged(path, self.pixels(pieces) if pixels is None else pixels, (lon, lat), xmp, preview)
 
 
-def save_tagged(path, pixels, place=(86.05, 44.3), xmp=None, **exif_tags):
+def save_tagged(path, pixels, place=(86.05, 44.3), xmp=None, preview=None, **exif_tags):
     """`xmp` is a dictionary of attributes, or a whole packet."""
     exif = Image.Exif()
     for name, value in exif_tags.items():
@@ -115,7 +115,12 @@ def save_tagged(path, pixels, place=(86.05, 44.3), xmp=None, **exif_tags):
             "<rdf:Description " + " ".join(f'{name}="{value}"' for name, value in (xmp or {}).items()) + "/>"
         ).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, "JPEG", quality=95, subsampling=0, exif=exif, xmp=xmp)
+    kind = (
+        {"format": "JPEG"}
+        if preview is None
+        else {"format": "MPO", "save_all": True, "append_images": [Image.fromarray(preview)]}
+    )
+    Image.fromarray(pixels).save(path, quality=95, subsampling=0, exif=exif, xmp=xmp, **kind)
     return path
 
 

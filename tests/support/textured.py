@@ -32,11 +32,12 @@ class Land:
         self.to_texels /= texel_m
         if pixels is None:
             pixels = cv2.resize(_soil(size[0] // 2, size[1] // 2), size)
-        self.pieces, self.pixels = pieces, pixels.copy()
+        self.pieces, self.bare, self.pixels = pieces, pixels, pixels.copy()
         for piece in pieces:
             self.paint(self.pixels, piece, FILM)
 
-    def paint(self, pixels, outline, colour):
+    def paint(self, pixels, outline, colour=None):
+        """With no colour, the bare soil is put back."""
         corners = cv2.perspectiveTransform(shapely.get_coordinates(outline)[None], self.to_texels)[0]
         (left, top), (right, bottom) = (
             np.floor(corners.min(axis=0)).astype(int),
@@ -45,8 +46,8 @@ class Land:
         cols, rows = np.meshgrid(*(np.arange(4 * a, 4 * b + 4) / 4 - 0.375 for a, b in ((left, right), (top, bottom))))
         share = shapely.contains_xy(shapely.Polygon(corners), cols, rows).astype(np.float32)
         share = cv2.resize(share, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)[..., None]
-        there = pixels[top : bottom + 1, left : right + 1]
-        there[:] = np.rint(there + share * (np.array(colour) - there))
+        window = np.s_[top : bottom + 1, left : right + 1]
+        pixels[window] = np.rint((1 - share) * pixels[window] + share * (colour or self.bare[window]))
 
     def seen_by(self, photo, pixels=None):
         ground = shapely.get_coordinates(photo.footprint())[:4]
