@@ -18,6 +18,9 @@ from filmmap.mapping.tally import Tally
 from filmmap.outputs.review_sheet import PIECES_SHOWN
 from filmmap.outputs.webmap import MOST_PIECES
 
+_SPECK_CM2 = 4
+"""Smaller pieces come last for review: they are too small to judge by eye, and add little to the total."""
+
 
 @dataclass(frozen=True)
 class Measurements:
@@ -69,9 +72,10 @@ def total_up(measured: Measurements, pieces: Iterable[Layer], cell_m: float) -> 
         review["pieces_stored"] += len(batch)
         batch = batch.adding(fid=fid, review=marks).take(marks != WRONG)
         tally.add(batch)
-        largest = [_first(Layer.joined([*largest, batch]), "area_cm2", -1, MOST_PIECES)]
-        unmarked = batch.take(batch["review"] != RIGHT)
-        least_certain = [_first(Layer.joined([*least_certain, unmarked]), "score", 1, PIECES_SHOWN)]
+        pool = Layer.joined([*largest, batch])
+        largest = [_lowest(pool, -pool["area_cm2"], MOST_PIECES)]
+        pool = Layer.joined([*least_certain, batch.take(batch["review"] != RIGHT)])
+        least_certain = [_lowest(pool, pool["score"] + (pool["area_cm2"] < _SPECK_CM2), PIECES_SHOWN)]
     fields = Layer({name: measured.fields[name] for name in ("field", "geometry")} | tally.fields())
     area_m2 = shapely.area(fields["geometry"])
     fields = fields.adding(area_hm2=area_m2 / 1e4, seen_pct=np.minimum(100, 100 * fields["observed_m2"] / area_m2))
@@ -80,5 +84,5 @@ def total_up(measured: Measurements, pieces: Iterable[Layer], cell_m: float) -> 
     return Totals(ground, tally.plots(), largest[0], least_certain[0], review)
 
 
-def _first(pieces: Layer, column: str, sign: int, count: int) -> Layer:
-    return pieces.take(np.argsort(sign * pieces[column], kind="stable")[:count])
+def _lowest(pieces: Layer, rank: np.ndarray, count: int) -> Layer:
+    return pieces.take(np.argsort(rank, kind="stable")[:count])

@@ -108,9 +108,14 @@ def _field_table(results: Results) -> list[Flowable]:
                 [paragraph(labels[field["verdict"]], "cell", textColor=colour), *doubt],
             ]
         rows.append(row)
-    header = [say("Field"), f"{say('Area')} 亩", f"{say('Seen')} %", f"{say('Coverage')} %"]
-    header += [say("Weight, 0-30 cm") + " kg/hm²", "kg/亩", say("Grade"), say("Verdict")] * results.calibrated
-    widths = (92, 42, 42, 64, 74, 38, 64, 100)[: len(header)]
+    header = [say("Field"), f"{say('Area')}\n亩", f"{say('Seen')}\n%", f"{say('Coverage')}\n%"]
+    header += [
+        say("Weight, 0-30 cm") + "\nkg/hm²",
+        say("Weight") + "\nkg/亩",
+        say("Grade"),
+        say("Verdict"),
+    ] * results.calibrated
+    widths = (92, 38, 44, 62, 84, 40, 64, 92)[: len(header)]
     note = say("Brackets hold 90% intervals. Every field is in report.xlsx.")
     if len(fields) > _MOST_FIELDS:
         note = f"{say('... and {count} more fields.', count=len(fields) - _MOST_FIELDS)} {note}"
@@ -121,7 +126,7 @@ def _maps(results: Results) -> list[Flowable]:
     say = results.say
     maps = [
         (say("Map of the fields"), ReportMap.of_fields(results), say("Each field has the colour of its mean.")),
-        (say("Ground seen"), ReportMap.of_ground_seen(results), blank_is_unknown(say)),
+        (say("Measured coverage"), ReportMap.of_ground_seen(results), blank_is_unknown(say)),
     ]
     if len(results.estimate):
         error = say(

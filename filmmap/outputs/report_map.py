@@ -88,7 +88,8 @@ class ReportMap(Flowable):
 
     def _draw_fields(self, fields: Layer) -> None:
         canvas, shapes = self.canv, shapely.simplify(fields["geometry"], 0.2 / self._scale)
-        for shape, colour in zip(shapes, self._legend.colours_of(fields[self._legend.column]), strict=True):
+        colours = self._legend.colours_of(fields[self._legend.column])
+        for shape, colour, verdict in zip(shapes, colours, fields["verdict"], strict=True):
             path = canvas.beginPath()
             for ring in shapely.get_rings(shapely.get_parts(shape)):
                 start, *rest = self._placed(shapely.get_coordinates(ring))
@@ -97,6 +98,12 @@ class ReportMap(Flowable):
                     path.lineTo(*point)
             canvas.setFillColor(str(colour))
             canvas.drawPath(path, fill=not self._squares)
+            if verdict == "undetermined" and not self._squares:
+                canvas.saveState()
+                canvas.clipPath(path, stroke=0)
+                low, high = self._placed(np.reshape(shape.bounds, (2, 2)))
+                self._hatch(*low, *high)
+                canvas.restoreState()
         surveyed = self._results.surveyed_fields
         if self._squares or len(surveyed) > _MOST_LABELS:
             return
@@ -115,11 +122,18 @@ class ReportMap(Flowable):
                 canvas.setFillColor("black")
                 canvas.drawCentredString(x, y - 2.5, text)
 
+    def _hatch(self, left: float, bottom: float, right: float, top: float) -> None:
+        rise = top - bottom
+        self.canv.setLineWidth(0.3)
+        self.canv.lines([(x, bottom, x + rise, top) for x in np.arange(left - rise, right, 4).tolist()])
+
     def _draw_legend(self, unsurveyed: bool) -> None:
         canvas, say, left = self.canv, self._results.say, self._size[0] + 8
         entries = [*zip(self._legend.colours, self._legend.labels, strict=True)]
         entries += [(UNKNOWN_COLOUR, state_labels(say)["not_surveyed"])] * unsurveyed
         entries += [("white", say("No data"))] * bool(self._squares)
+        hatched = not self._squares and "undetermined" in self._results.fields["verdict"]
+        entries += [("white", state_labels(say)["undetermined"])] * hatched
         canvas.setLineWidth(0.3)
         canvas.setFont(FONT, 8)
         canvas.setFillColor("black")
@@ -129,6 +143,11 @@ class ReportMap(Flowable):
             canvas.rect(left, _HEIGHT - 28 - 14 * row, 14, 9, fill=1)
             canvas.setFillColor("black")
             canvas.drawString(left + 19, _HEIGHT - 26.5 - 14 * row, label)
+        bottom = _HEIGHT - 14 - 14 * len(entries)
+        if hatched:
+            canvas.lines([(left + x, bottom, left + x + 6, bottom + 9) for x in (0, 4, 8)])
+        if self._squares:
+            canvas.drawString(left, bottom - 14, say("Cells of {size:g} m", size=self._squares.size_m))
 
     def _draw_scale_and_north(self) -> None:
         canvas, left = self.canv, self._size[0] + 8

@@ -48,11 +48,11 @@ def _figure(piece: dict[str, Any], transform: str, score_label: str) -> str:
     half, placed = max(_LEAST_SIDE_M / 2, 1.3 * radius), photo_transform(transform)
     # In millimetres from the piece, with north up, from a photo drawn 1000 units square.
     matrix = (placed.a, -placed.d, placed.b, -placed.e, 1000 * (placed.c - x), 1000 * (y - placed.f))
-    score = "" if piece["score"] is None else f" · {score_label} {piece['score']:.2f}"
+    score = "" if piece["score"] is None else f"{score_label} {piece['score']:.2f} · "
     return (
         f'<figure><a href="{piece["photo"]}"><svg viewBox="{-1000 * half} {-1000 * half} {2000 * half} {2000 * half}">'
         f'<image href="{piece["photo"]}" width="1000" height="1000" preserveAspectRatio="none" '
         f'transform="matrix({" ".join(f"{value:.4f}" for value in matrix)})"/><circle r="{1000 * radius:.0f}"/>'
-        f"</svg></a><figcaption><b>fid {piece['fid']}</b> · {piece['area_cm2']:,.1f} cm²{score}<br>"
+        f"</svg></a><figcaption><b>fid {piece['fid']}</b> · {piece['area_cm2']:,.1f} cm²<br>{score}"
         f"{escape(piece['frame'] or '')}</figcaption></figure>"
     )

@@ -55,7 +55,10 @@ def paragraph(text: str, kind: str = "body", **changes: Any) -> Paragraph:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]], widths: Sequence[float], numbers: range) -> Table:
     """`numbers` are the columns set to the right. Plain strings in `rows` must be printable and short."""
-    titles = [paragraph(title, "number" if across in numbers else "cell") for across, title in enumerate(header)]
+    titles = [
+        [paragraph(line, "number" if across in numbers else "cell") for line in title.splitlines()]
+        for across, title in enumerate(header)
+    ]
     style = [
         ("FONT", (0, 0), (-1, -1), FONT, 8, 10.5),
         ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
@@ -63,6 +66,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[Any]], widths: Sequence
         ("BACKGROUND", (0, 0), (-1, 0), "#e6ebf0"),
         ("LINEBELOW", (0, 0), (-1, -1), 0.3, "#b8c0c8"),
         ("LEFTPADDING", (0, 0), (-1, -1), 4),
+        ("LEFTPADDING", (numbers.stop, 0), (numbers.stop, -1), 10),
         ("RIGHTPADDING", (0, 0), (-1, -1), 4),
     ]
     return Table([titles, *rows], [WIDTH * width / sum(widths) for width in widths], style=style, repeatRows=1)

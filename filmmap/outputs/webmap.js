@@ -4,6 +4,11 @@ function showSurvey(map) {
   const CELL_ZOOM = 19, PHOTO_ZOOM = 22.5, MOST_PHOTOS = 60, MOST_LABELS = 60, MOST_POINTS = 500;
   const shown = { fields: true, cells: true, frames: survey.footprints.length <= MOST_POINTS, footprints: false, photos: true, pieces: true, quadrats: true };
   if (survey.basemap) shown.basemap = false;
+  // Each photo's corners are stored as its first one and the steps to the other two, in 1e-8 degrees.
+  for (const photo of survey.photos) {
+    const [lat, lon, ...steps] = photo.corners;
+    photo.corners = [[0, 0], steps.slice(0, 2), steps.slice(2)].map(([north, east]) => [(lat + north) / 1e8, (lon + east) / 1e8]);
+  }
   let legend = survey.legends[0];
 
   const element = (tag, properties, ...children) => {
@@ -42,12 +47,16 @@ function showSurvey(map) {
     return survey.photos.reduce((best, photo) => best && distance(best) <= distance(photo) ? best : photo, null);
   }
 
+  // From afar, a sparse flight's cells are specks, so each field takes the colour of its mean.
+  const dense = survey.fields.every(({ facts }) => !facts.coverage_pct || parseFloat(facts.seen_pct) >= 50);
   const photosShown = () => shown.photos && map.getZoom() >= PHOTO_ZOOM;
   const cellsShown = () => shown.cells && !legend.estimated && (map.getZoom() >= CELL_ZOOM || !shown.fields || dense);
-  const dense = survey.fields.some(({ facts }) => parseFloat(facts.seen_pct) >= 50);
   const edge = (item) => item.facts.reason ? "#d7191c" : "#222";
   const styles = {
-    fields: (item) => ({ color: "#333", weight: 1.5, fillColor: colourOf(item), fillOpacity: legend.estimated ? 0 : cellsShown() ? 0.12 : 0.75 }),
+    fields: (item) => ({
+      color: "#333", weight: 1.5, dashArray: item.facts.doubt ? "6 5" : null,
+      fillColor: colourOf(item), fillOpacity: legend.estimated || cellsShown() ? 0 : 0.75,
+    }),
     footprints: (item) => ({ color: edge(item), weight: 1, fillOpacity: 0 }),
     frames: (item) => ({ radius: item.facts.reason ? 3 : 5, color: edge(item), weight: 1, fillColor: legend.column === "standard_error_pct" ? "#fff" : colourOf(item), fillOpacity: 1 }),
     pieces: () => ({ color: survey.colours.film, weight: 1, fillOpacity: photosShown() ? 0 : 0.6 }),
@@ -87,7 +96,7 @@ function showSurvey(map) {
     photoPane.replaceChildren(...(photosShown() ? survey.photos.filter(near).slice(0, MOST_PHOTOS) : []).map((photo) => {
       const [origin, right, down] = photo.corners.map((place) => map.latLngToLayerPoint(place));
       const axes = [right.x - origin.x, right.y - origin.y, down.x - origin.x, down.y - origin.y].map((value) => value / 1000);
-      const clip = photo.clip.map((point) => point.map((value) => `${100 * value}%`).join(" ")).join();
+      const clip = photo.clip.map((point) => point.map((value) => `${value / 10}%`).join(" ")).join();
       return element("img", { src: photo.url, style: "position:absolute;width:1000px;height:1000px;transform-origin:0 0;"
         + `transform:matrix(${axes},${origin.x},${origin.y});clip-path:polygon(${clip})` });
     }));
@@ -116,7 +125,7 @@ function showSurvey(map) {
       const figure = legend.column.endsWith("hm2") ? weight?.toFixed(0) : facts.coverage_pct?.split(" ")[0];
       return element("tr", { onclick: () => { fit(shape.getBounds()); explain(shape.getBounds().getCenter(), shape.item); } },
         element("td", {}, swatch(colourOf(shape.item)), title), element("td", {}, figure ?? ""),
-        element("td", { style: `color:${ink}` }, facts.verdict));
+        element("td", { style: `color:${ink ?? "inherit"}` }, facts.verdict));
     }));
     draw();
   }

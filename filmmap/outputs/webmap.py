@@ -79,10 +79,10 @@ def _data(results: Results) -> dict[str, Any]:
                 "shape": json.loads(shape),
                 "title": row[title],
                 "facts": {name: show(row) for name, (_, show) in facts.items() if row.get(name) is not None},
-                "values": {name: row[name] for name in _CELL_VALUES if row.get(name) is not None},
+                "values": {name: round(row[name], 3) for name in _CELL_VALUES if row.get(name) is not None},
                 "photo": photo_link(row.get("photo")),
-                "ink": VERDICT_COLOURS.get(row.get("verdict", "")),
             }
+            | ({"ink": VERDICT_COLOURS.get(row["verdict"])} if "verdict" in row else {})
             for row, shape in zip(layer.take(placed).rows(), shapely.to_geojson(shapes), strict=True)
         ]
 
@@ -180,14 +180,16 @@ def _squares(results: Results, squares: Layer, size_m: float, columns: tuple[str
 
 
 def _photos(results: Results) -> list[dict[str, Any]]:
-    """Each overlay photo with its top left, top right and bottom left corner, and the ground to show it on."""
+    """Each overlay photo with its top left, top right and bottom left corner, and its ground in thousandths."""
     photos, observed = [], results.observed
     hulls = shapely.simplify(shapely.convex_hull(observed["geometry"]), 0.02)
     for row, hull in zip(observed.rows(), hulls, strict=True):
         if url := photo_link(row["photo"]):
             transform = photo_transform(row["photo_transform"])
             corners = transform @ (np.array([0, 1, 0]), np.array([0, 0, 1]))
-            places = np.column_stack(transformer(results.crs, WGS84).transform(*corners)[::-1]).round(9).tolist()
-            clip = np.column_stack(~transform @ tuple(shapely.get_coordinates(hull).T)).round(4).tolist()
-            photos.append({"url": url, "frame": row["frame"], "corners": places, "clip": clip})
+            places = np.column_stack(transformer(results.crs, WGS84).transform(*corners)[::-1])
+            first, *others = np.rint(1e8 * places).astype(np.int64)
+            clip = np.column_stack(~transform @ tuple(shapely.get_coordinates(hull)[:-1].T))
+            packed = {"corners": np.append(first, others - first), "clip": np.rint(1000 * clip).astype(int)}
+            photos.append({"url": url, "frame": row["frame"]} | {key: v.tolist() for key, v in packed.items()})
     return photos

@@ -26,7 +26,7 @@ addEventListener("load", async () => {
   const map = Object.values(window).find((value) => value instanceof L.Map);
   const survey = JSON.parse(document.getElementById("survey").textContent);
   found.names = [...document.querySelectorAll(".field-list td:first-child")].map((cell) => cell.textContent);
-  const middle = L.latLngBounds(survey.photos[0].corners.slice(1)).getCenter();
+  const middle = L.geoJSON(survey.footprints[0].shape).getBounds().getCenter();
   map.setView(middle, 20, { animate: false });
   for (const radio of document.querySelectorAll("[name=legend]")) {
     radio.click();
