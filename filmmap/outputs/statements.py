@@ -45,7 +45,7 @@ def caveats(summary: dict[str, Any], say: Wording) -> list[str]:
     review = summary["review"]
     if review["wrong"] or review["right"]:
         lines.append(
-            say("On review, {wrong:,} pieces ({wrong_m2:.3f} m²) were rejected and {right:,} confirmed.", **review)
+            say("Pieces rejected on review: {wrong:,} ({wrong_m2:.3f} m²). Pieces confirmed: {right:,}.", **review)
         )
     if review["added"]:
         lines.append(say("Editing has changed the number of stored pieces by {added:+,}.", **review))

@@ -81,6 +81,14 @@ def test_the_estimate_is_a_file_of_its_own_with_its_error(survey, by_paper):
     assert not (by_paper / "estimate.tif").exists()
 
 
+def test_an_estimate_that_no_longer_holds_is_removed(survey, tmp_path):
+    folder = shutil.copytree(survey[0], tmp_path / "out")
+    sql(folder, "UPDATE pieces SET review = 'wrong'")
+    assert filmmap.assess(folder)["film_m2"] == 0
+    assert not (folder / "estimate.tif").exists()
+    assert sql(folder, "SELECT count(*) FROM estimate") == [(0,)]
+
+
 def test_shapefiles_keep_names_codes_and_the_unknown(survey):
     meta, _, _, values = pyogrio.raw.read(survey[0] / "shapefiles/fields.shp")
     columns = dict(zip(meta["fields"], values, strict=True))
