@@ -8,11 +8,10 @@ import click
 
 FORMAT = 1
 _LEFT_OUT = {"train"}  # It needs torch, which the plugin does not install.
-_EVERYDAY = {"fields", "quadrats", "calibration", "survey", "marks", "height", "cell", "lang"}
+_EVERYDAY = {"fields", "quadrats", "calibration", "survey", "marks", "height", "cell", "lang", "precision", "drone"}
 _FEW_OPTIONS = 6
 _KIND_BY_NAME = {"fields": "polygons", "quadrats": "sheet", "marks": "vector"}
 _FILE_TYPES = "json|csv|xlsx|onnx|kml|kmz|gpkg|pdf"
-_USUAL_OUTPUT = {"calibrate": ["json"], "plan": ["csv"], "adapt": ["onnx"], "impurity": ["csv"]}
 
 
 def describe(group: click.Group) -> dict[str, Any]:
@@ -32,7 +31,7 @@ def texts(description: dict[str, Any]) -> list[str]:
 def _command(name: str, command: click.Command) -> dict[str, Any]:
     paragraphs = inspect.cleandoc(command.help or name).partition("\f")[0].split("\n\n")
     shown = [p for p in command.params if not getattr(p, "hidden", False) and p.name != "as_json"]
-    parameters = [_parameter(name, parameter) for parameter in shown]
+    parameters = [_parameter(parameter) for parameter in shown]
     arguments = [parameter for parameter in parameters if not parameter["flag"]]
     if len(arguments) == 1:
         arguments[0]["name"] = "INPUT"
@@ -41,15 +40,16 @@ def _command(name: str, command: click.Command) -> dict[str, Any]:
     return {"name": name, "help": [" ".join(text.split()) for text in paragraphs], "parameters": parameters}
 
 
-def _parameter(command: str, parameter: click.Parameter) -> dict[str, Any]:
+def _parameter(parameter: click.Parameter) -> dict[str, Any]:
     facts = parameter.to_info_dict()
     name = facts["name"]
     flag = max(parameter.opts, key=len) if isinstance(parameter, click.Option) else None
-    text = " ".join((facts.get("help") or "").split()) or name.replace("_", " ").capitalize()
+    text = " ".join((facts.get("help") or "").split())
     default = facts["default"]
     if isinstance(default, list | tuple):
         default = ("; " if parameter.multiple else " ").join(map(str, default)) or None
     kind = _kind(parameter, flag, text)
+    text = text or name.replace("_", " ").capitalize() + (" folder" if kind == "folder" and name != "folder" else "")
     described = {
         "name": (flag or name).lstrip("-").replace("-", "_").upper(),
         "flag": flag,
@@ -67,7 +67,7 @@ def _parameter(command: str, parameter: click.Parameter) -> dict[str, Any]:
     }
     if kind == "output_file":
         named = re.findall(rf"\b({_FILE_TYPES})\b", f"{parameter.metavar or ''} {text}".lower())
-        described["suffixes"] = list(dict.fromkeys(named)) or _USUAL_OUTPUT.get(command, [])
+        described["suffixes"] = list(dict.fromkeys(named))
     return described
 
 
@@ -75,12 +75,12 @@ def _kind(parameter: click.Parameter, flag: str | None, text: str) -> str:
     kind = parameter.type
     if isinstance(kind, click.Path):
         return _path_kind(parameter, kind, flag, text)
+    if isinstance(kind, click.Choice):
+        return "choice"
     if parameter.multiple or parameter.nargs != 1:
         return "text"
     if getattr(parameter, "is_flag", False):
         return "either" if parameter.secondary_opts and parameter.to_info_dict()["default"] is None else "switch"
-    if isinstance(kind, click.Choice):
-        return "choice"
     if isinstance(kind, click.types.IntParamType):
         return "integer"
     if isinstance(kind, click.types.FloatParamType):

@@ -14,11 +14,12 @@ from . import engine
 from .algorithm import SAMPLE, Algorithm, Values, paragraphs
 from .language import tr
 from .parameters import definitions, first_clause, values_of, words
-from .releasing import Released, layers_on
+from .releasing import Released, layers_on, require_saved
 from .results import Result, files_written, find_results, load_results
 
 _SURVEYS = ("survey", "assess")
 _SURVEY_LAYERS = ("cells", "fields", "pieces", "frames", "quadrats")
+_SURVEY_FILES = {"MAP": "map.html", "REPORT": "report.pdf", "COVERAGE_LAYER": "coverage.tif"}
 _SURVEY_NUMBERS = ("coverage_pct", "observed_m2", "film_m2", "pieces")
 
 
@@ -65,6 +66,7 @@ class Command(Algorithm):
             self.addOutput(core.QgsProcessingOutputFolder("OUTPUT", tr("Results")))
         # Not an HTML output: those make QGIS 3.44's batch dialog fail.
         self.addOutput(core.QgsProcessingOutputFile("MAP", tr("Web map")))
+        self.addOutput(core.QgsProcessingOutputFile("REPORT", tr("Report")))
         self.addOutput(core.QgsProcessingOutputRasterLayer("COVERAGE_LAYER", "coverage.tif"))
         for name in _SURVEY_LAYERS:
             self.addOutput(core.QgsProcessingOutputVectorLayer(f"{name.upper()}_LAYER", name))
@@ -83,9 +85,15 @@ class Command(Algorithm):
         self.words = [self.command["name"]]
         for option in self.command["parameters"]:
             self.words += words(option, chosen.get(option["name"], []))
-        # `assess` writes into the survey that it reads.
-        target = chosen.get("OUTPUT") or (chosen["INPUT"] if self.command["name"] == "assess" else None)
-        self._target = Path(target[0]) if target else None
+        for option in self.command["parameters"]:
+            if option["kind"] == "folder" and chosen.get(option["name"]):
+                # The engine would not see marks that are still unsaved.
+                require_saved(layers_on(files_written(Path(chosen[option["name"]][0])), context))
+        if chosen.get("OUTPUT"):
+            self._target = Path(chosen["OUTPUT"][0])
+        elif self.command["name"] == "assess":
+            survey = Path(chosen["INPUT"][0]).absolute()
+            self._target = survey.parent if survey.is_file() else survey
         self._open_layers = layers_on(files_written(self._target), context) if self._target else []
         self._released = Released(self._open_layers) if self._open_layers else None
         if self._released:
@@ -108,8 +116,10 @@ class Command(Algorithm):
         if self.command["name"] in _SURVEYS:
             summary = json.loads((self._target / "summary.json").read_text(encoding="utf-8"))
             outputs |= {name.upper(): summary.get(name) for name in _SURVEY_NUMBERS}
-            outputs |= {f"{result.role.upper()}_LAYER": result.source for result in self._results}
-            outputs |= {"MAP": str(self._target / "map.html")}
+            outputs |= {
+                f"{name.upper()}_LAYER": f"{self._target / 'survey.gpkg'}|layername={name}" for name in _SURVEY_LAYERS
+            }
+            outputs |= {name: str(self._target / file) for name, file in _SURVEY_FILES.items()}
         return {name: value for name, value in outputs.items() if self.outputDefinition(name)}
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: object) -> Values:

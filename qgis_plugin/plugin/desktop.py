@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsReferencedRectangle
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgsMapToolPan
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
@@ -21,6 +21,7 @@ _MENU = "&filmmap"
 class Desktop:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
+        self._just_loaded: list[str] = []
         self.panel = PhotoPanel(iface.mainWindow())
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
         self.panel.hide()
@@ -76,18 +77,20 @@ class Desktop:
         bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
 
     def _show(self, layer: QgsMapLayer) -> None:
-        """A flight is a speck on a county's map, so go to it."""
-        role = layer.customProperty(results.ROLE)
-        if role not in (None, "fields"):
-            return
         canvas = self._iface.mapCanvas()
-        extent, crs = layer.extent(), layer.crs()
-
-        def zoom() -> None:
-            canvas.setReferencedExtent(QgsReferencedRectangle(extent.scaled(1.1), crs))
-            canvas.refresh()
-
-        if not extent.isEmpty():
-            QTimer.singleShot(0, zoom)  # After QGIS has chosen a new project's CRS.
-        if role and isinstance(canvas.mapTool(), (QgsMapToolPan, type(None))):
+        if isinstance(layer, QgsVectorLayer) and layer.isSpatial():
+            self._just_loaded.append(layer.id())
+            QTimer.singleShot(0, self._zoom)  # After the rest have come, and QGIS has chosen a new project's CRS.
+        if layer.customProperty(results.ROLE) == "pieces" and isinstance(canvas.mapTool(), (QgsMapToolPan, type(None))):
             canvas.setMapTool(self.tool)
+
+    def _zoom(self) -> None:
+        """A flight is a speck on a county's map."""
+        canvas, extent = self._iface.mapCanvas(), QgsRectangle()
+        for layer in filter(None, map(QgsProject.instance().mapLayer, self._just_loaded)):
+            if not layer.extent().isNull():
+                extent.combineExtentWith(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
+        self._just_loaded.clear()
+        if not extent.isEmpty():
+            canvas.setExtent(extent.scaled(1.1))
+            canvas.refresh()

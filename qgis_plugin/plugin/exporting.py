@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from pathlib import Path
 
 from qgis import core
@@ -13,7 +14,7 @@ from .algorithm import Values
 from .language import tr
 
 _SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-_POSITION_COLUMNS = {"lon", "long", "lng", "longitude", "经度", "lat", "latitude", "纬度"}
+_POSITION_COLUMN = re.compile(r"(lon|long|lng|longitude|经度|东经|lat|latitude|纬度|北纬)[\W_]*", re.IGNORECASE)
 
 
 def file_of(layer: core.QgsMapLayer) -> Path | None:
@@ -115,12 +116,17 @@ def _write_sheet(source: core.QgsProcessingFeatureSource, path: str, context: Qg
         if not source.sourceCrs().isValid():
             raise QgsProcessingException(tr("{layer}: it has no CRS. Set the layer's CRS.", layer=source.sourceName()))
         request.setDestinationCrs(core.QgsCoordinateReferenceSystem("EPSG:4326"), context.transformContext())
-    names = [name for name in source.fields().names() if not (placed and name.lower() in _POSITION_COLUMNS)]
+    names = [name for name in source.fields().names() if not (placed and _POSITION_COLUMN.fullmatch(name))]
     with Path(path).open("w", encoding="utf-8-sig", newline="") as file:
         sheet = csv.writer(file)
         sheet.writerow(names + ["lon", "lat"] * placed)
         for feature in _features(source, request):
-            row = [_cell(feature[name]) for name in names]
+            cells = feature.attributeMap()
+            # A survey's own quadrats layer holds the coverage around each site. Taken for the quadrat's own
+            # coverage, that would make the calibration look surer than it is.
+            if "nearest_photo" in cells or cells.get("matched_by", "sheet") != "sheet":
+                cells["coverage_pct"] = None
+            row = [_cell(cells[name]) for name in names]
             if placed and not feature.geometry().isEmpty():
                 centre = feature.geometry().centroid().asPoint()
                 row += [f"{centre.x():.9f}", f"{centre.y():.9f}"]

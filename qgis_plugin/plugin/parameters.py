@@ -72,10 +72,10 @@ def _definition(option: Option, label: str) -> core.QgsProcessingParameterDefini
             name, label, types.Integer if kind == "integer" else types.Double, **usual
         )
     if kind in ("choice", "either"):
-        if name == "LANG" and in_chinese():
+        if name == "LANG" and default and in_chinese():
             usual["defaultValue"] = "zh"
         return core.QgsProcessingParameterEnum(
-            name, label, option["choices"] or ["yes", "no"], usesStaticStrings=True, **usual
+            name, label, option["choices"] or ["yes", "no"], option["repeated"], usesStaticStrings=True, **usual
         )
     if kind == "switch":
         return core.QgsProcessingParameterBoolean(name, label, bool(default))
@@ -108,6 +108,8 @@ def values_of(
     elif kind == "switch":
         value = algorithm.parameterAsBoolean(*asked)
         return [] if value == bool(option["default"]) else ["yes" if value or not option["opposite"] else "no"]
+    elif kind == "choice" and option["repeated"]:
+        return list(algorithm.parameterAsEnumStrings(*asked))
     elif kind == "crs":
         crs = algorithm.parameterAsCrs(*asked)
         value = crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt() or algorithm.parameterAsString(*asked)
@@ -145,4 +147,4 @@ def _imagery(
 def _unset(value: object) -> bool:
     if isinstance(value, core.QgsCoordinateReferenceSystem):
         return not value.isValid()
-    return value is None or value in ("", core.NULL)
+    return value is None or value in ("", [], core.NULL)

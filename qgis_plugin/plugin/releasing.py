@@ -24,6 +24,13 @@ def layers_on(files: set[Path], context: core.QgsProcessingContext) -> list[core
     return [layer for layer in layers if (path := file_of(layer)) and path.resolve() in files]
 
 
+def require_saved(layers: list[core.QgsMapLayer]) -> None:
+    for layer in layers:
+        if layer.isModified():
+            message = tr("{layer} has unsaved edits. Save or discard them, then run again.", layer=layer.name())
+            raise core.QgsProcessingException(message)
+
+
 class Released(QObject):
     """Made on the main thread. Any thread may emit `finished`, which opens the files again."""
 
@@ -32,13 +39,10 @@ class Released(QObject):
     def __init__(self, layers: list[core.QgsMapLayer]) -> None:
         # The application keeps this alive until the signal has crossed threads.
         super().__init__(core.QgsApplication.instance())
-        editing = [layer for layer in layers if layer.isEditable()]
-        for layer in editing:
-            if layer.isModified():
-                message = tr("{layer} has unsaved edits. Save or discard them, then run again.", layer=layer.name())
-                raise core.QgsProcessingException(message)
-        for layer in editing:
-            layer.rollBack()
+        require_saved(layers)
+        for layer in layers:
+            if layer.isEditable():
+                layer.rollBack()
         self._closed = [_close(layer) for layer in layers]
         self.finished.connect(self._reopen)
 

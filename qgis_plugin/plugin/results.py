@@ -20,21 +20,8 @@ ROLE = "filmmap/role"
 
 _LEGEND = "filmmap/legend"
 _VECTOR_FILES = (".gpkg", ".geojson", ".kml")
-# From the top of the map down. Any other vector goes where "" is, and any other raster where "*" is.
-_ORDER = (
-    "quadrats",
-    "pieces",
-    "fields",
-    "",
-    "frames",
-    "observed",
-    "cells",
-    "grade",
-    "weight",
-    "coverage",
-    "*",
-    "mosaic",
-)
+# From the top of the map down. Any other vector goes where "?" is, and any other raster where "*" is.
+_ORDER = "quadrats pieces fields ? frames observed cells estimate grade weight coverage * mosaic"
 _SHOWN = {"quadrats", "pieces", "fields", "cells", "frames", "mosaic"}
 
 on_loaded: list[Callable[[QgsMapLayer], None]] = []
@@ -44,6 +31,7 @@ on_loaded: list[Callable[[QgsMapLayer], None]] = []
 @dataclass(frozen=True)
 class Result:
     role: str
+    path: Path
     source: str
     raster: bool
 
@@ -58,17 +46,30 @@ def files_written(target: Path) -> set[Path]:
 
 
 def find_results(target: Path) -> list[Result]:
-    found = []
-    for path in sorted(files_written(target)):
+    found, files = [], files_written(target)
+    estimated = any(path.name == "estimate.tif" for path in files)  # Else the layer of that name is empty.
+    for path in sorted(files):
         if target.is_dir() and path.parent != target.resolve():
             continue
         if path.suffix == ".tif":
-            found.append(Result(path.stem, str(path), raster=True))
+            found.append(
+                Result(f"{path.stem}_raster" if path.stem == "estimate" else path.stem, path, str(path), raster=True)
+            )
         elif path.suffix in _VECTOR_FILES:
             tables = core.QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(path))
-            names = dict.fromkeys(table.name() for table in tables if table.wkbType() != Qgis.WkbType.NoGeometry)
-            found += [Result(name, f"{path}|layername={name}", raster=False) for name in names]
+            mapped = [table for table in tables if table.wkbType() != Qgis.WkbType.NoGeometry]
+            names = dict.fromkeys(table.name() for table in mapped if table.name() != "estimate" or estimated)
+            found += [Result(name, path, f"{path}|layername={name}", raster=False) for name in names]
+        elif path.suffix == ".csv" and not target.is_dir():
+            found.append(Result(path.stem, path, _table_source(path), raster=False))
     return found
+
+
+def _table_source(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        placed = {"lon", "lat"} <= set(file.readline().strip().split(","))
+    geometry = "xField=lon&yField=lat&crs=EPSG:4326" if placed else "geomType=none"
+    return core.QgsProcessingUtils.encodeProviderKeyAndUri("delimitedtext", f"{path.as_uri()}?type=csv&{geometry}")
 
 
 def load_results(
@@ -86,7 +87,7 @@ def load_results(
             project.removeMapLayer(layer)
     heat_map = any(result.role == "cells" for result in results)
     for result in results:
-        if (Path(result.source.partition("|layername=")[0]), result.role) in present:
+        if (result.path, result.role) in present:
             continue
         hints = core.QgsProcessingUtils.LayerHint
         details = QgsProcessingContext.LayerDetails(
@@ -122,12 +123,13 @@ def _dress(layer: QgsMapLayer, role: str, shown: bool) -> None:
     node = layer.project().layerTreeRoot().findLayer(layer) if layer.project() else None
     if node:
         node.setItemVisibilityChecked(shown)
-        node.setExpanded(role in ("cells", "fields"))
+        node.setExpanded(role in ("cells", "fields", "change"))
         _sink(node)
 
 
 def _depth(role: str, raster: bool) -> int:
-    return _ORDER.index(role if role in _ORDER else "*" if raster else "")
+    order = _ORDER.split()
+    return order.index(role if role in order else "*" if raster else "?")
 
 
 def _sink(node: core.QgsLayerTreeLayer) -> None:
@@ -162,7 +164,7 @@ def _mark(layer: QgsMapLayer, role: str) -> None:
     if isinstance(layer, core.QgsRasterLayer):
         labels = [label for label, _ in layer.renderer().legendSymbologyItems()]
     else:
-        labels = [item.label() for item in layer.renderer().legendSymbolItems()]
+        labels = [item.label() for item in layer.renderer().legendSymbolItems()] if layer.renderer() else []
     layer.setCustomProperty(ROLE, role)
     layer.setCustomProperty(_LEGEND, "\n".join(labels))
 
@@ -187,5 +189,9 @@ def _title(role: str) -> str:
         "grade": tr("Grade raster"),
         "weight": tr("Weight raster"),
         "coverage": tr("Coverage raster"),
+        "estimate": tr("Estimate between photos"),
+        "estimate_raster": tr("Estimate raster"),
+        "mosaic": tr("Mosaic"),
+        "change": tr("Change"),
     }
-    return titles.get(role) or tr(role.replace("_", " ").capitalize())
+    return titles.get(role, role)

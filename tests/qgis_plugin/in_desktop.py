@@ -226,7 +226,38 @@ def memory_layers():
     project.addMapLayers([fields, quadrats], False)
     selected = core.QgsProcessingFeatureSourceDefinition(fields.id(), selectedFeaturesOnly=True)
     yield lambda: True
-    return processing.run("filmmap:survey", SURVEY | {"FIELDS": selected, "QUADRATS": quadrats})
+    processing.run("filmmap:survey", SURVEY | {"FIELDS": selected, "QUADRATS": quadrats})
+    return json.loads((OUT / "summary.json").read_text(encoding="utf-8"))
+
+
+def mark_and_assess():
+    """The largest piece is marked wrong. The quadrats are the survey's own layer, which the run replaces."""
+    pieces = layer("pieces")
+    before = sum(cell["pieces"] for cell in layer("cells").getFeatures())
+    largest = max(pieces.getFeatures(), key=lambda feature: feature["area_cm2"])
+    pieces.startEditing()
+    pieces.changeAttributeValue(largest.id(), pieces.fields().indexOf("review"), "wrong")
+    refusal = yield from in_dialog("assess", {"INPUT": str(OUT), "OUTPUT": str(WORK / "elsewhere")})
+    pieces.commitChanges(stopEditing=False)
+    log = yield from in_dialog("assess", {"INPUT": str(OUT), "QUADRATS": layer("quadrats").id()})
+    after = sum(cell["pieces"] for cell in layer("cells").getFeatures())
+    matched = sorted({str(quadrat["matched_by"]) for quadrat in layer("quadrats").getFeatures()})
+    return {"refusal": refusal, "log": log, "fewer": before - after, "matched_by": matched, "layers": layer_tree()}
+
+
+def other_results():
+    project.clear()
+    yield from in_dialog(
+        "calibrate", {"INPUT": str(FLIGHT / "quadrats.csv"), "SURVEY": str(OUT), "OUTPUT": str(WORK / "fit.json")}
+    )
+    yield from in_dialog("compare", {"BEFORE": str(OUT), "AFTER": str(OUT), "OUTPUT": str(WORK / "change")})
+    counts = []
+    for precision in (40, 30):
+        yield from in_dialog(
+            "plan", {"INPUT": SURVEY["FIELDS"], "PRECISION": precision, "OUTPUT": str(WORK / "航点.csv")}
+        )
+        counts.append(layer("航点").featureCount())
+    return {"layers": layer_tree(), "waypoints": counts, "crs": layer("航点").crs().authid()}
 
 
 def inspect():
@@ -288,7 +319,7 @@ def unload():
 
 def play():
     scenes = (install, first_survey, survey_again, click_photos, edits, cancel, failure, memory_layers)
-    for scene in (*scenes, inspect, model, batch, unload):
+    for scene in (*scenes, mark_and_assess, other_results, inspect, model, batch, unload):
         try:
             seen[scene.__name__] = yield from scene()
         except Exception:

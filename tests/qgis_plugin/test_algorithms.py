@@ -4,6 +4,7 @@ import filecmp
 import json
 import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyogrio
@@ -72,6 +73,32 @@ def test_inspect_does_not_overwrite_a_users_file(qgis, flight, folder):
     mine = shutil.copy(flight / "fields.geojson", folder)
     assert "filmmap did not write this file" in qgis.attempt("inspect", INPUT=flight / "photos", OUTPUT=mine).stderr
     assert filecmp.cmp(mine, flight / "fields.geojson")
+
+
+def test_calibrate_then_assess(qgis, command, surveyed, flight, folder):
+    qgis.run(
+        "calibrate", INPUT=flight / "quadrats.csv", SURVEY=surveyed, METHOD="linear", OUTPUT=folder / "标定 a.json"
+    )
+    command("calibrate", flight / "quadrats.csv", "--survey", surveyed, "--method", "linear", "-o", folder / "b.json")
+    assert filecmp.cmp(folder / "标定 a.json", folder / "b.json", shallow=False)
+
+    copy = shutil.copytree(surveyed, folder / "a")
+    results, _ = qgis.run("assess", INPUT=copy, CALIBRATION=folder / "b.json", LIMIT=150)
+    command("assess", surveyed, "--calibration", folder / "b.json", "--limit", 150, "-o", folder / "b")
+    assert summary(copy)["fields"] == summary(folder / "b")["fields"] != summary(surveyed)["fields"]
+    assert results["OUTPUT"] == str(copy) and Path(results["REPORT"]).is_file()
+
+
+def test_plan(qgis, command, flight, folder):
+    qgis.run("plan", INPUT=flight / "fields.geojson", PRECISION=40, MARGIN=0, OUTPUT=folder / "航点 a.csv")
+    command("plan", flight / "fields.geojson", "--precision", 40, "--margin", 0, "-o", folder / "b.csv")
+    assert filecmp.cmp(folder / "航点 a.csv", folder / "b.csv", shallow=False)
+
+
+def test_compare(qgis, command, surveyed, folder):
+    qgis.run("compare", BEFORE=surveyed, AFTER=surveyed, OUTPUT=folder / "a")
+    command("compare", surveyed, surveyed, "-o", folder / "b")
+    np.testing.assert_equal(table(folder / "a" / "comparison.gpkg"), table(folder / "b" / "comparison.gpkg"))
 
 
 def test_segment_logs_a_command_that_gives_the_same(qgis, command, flight, folder):

@@ -116,14 +116,29 @@ def test_an_error_is_one_line_and_brings_the_layers_back(seen):
     assert scene["layers"] == seen("edits")["layers"]
 
 
-def test_selected_features_and_memory_layers(seen, work, surveyed):
-    seen("memory_layers")
-    ours, whole = (json.loads((f / "summary.json").read_text(encoding="utf-8")) for f in (work / "结果 a", surveyed))
+def test_selected_features_and_memory_layers(seen, surveyed):
+    ours, whole = seen("memory_layers"), json.loads((surveyed / "summary.json").read_text(encoding="utf-8"))
     assert [row["field"] for row in ours["fields"]] == ["F1", "F2", "F3", "F4", "F5"]
     for row, expected in zip(ours["fields"], whole["fields"], strict=False):
         assert row["DKBM"] == expected["DKBM"]
         assert row["coverage_pct"] == pytest.approx(expected["coverage_pct"], rel=1e-4)
     assert ours["calibration"]["r2"] == pytest.approx(whole["calibration"]["r2"])
+
+
+def test_a_mark_counts_once_it_is_saved(seen):
+    scene = seen("mark_and_assess")
+    assert "Pieces has unsaved edits" in scene["refusal"]
+    assert scene["fewer"] == 1, scene["log"]
+    assert scene["matched_by"] == ["photo"], "the survey's own coverage is not passed off as the sheet's"
+    assert all(layer["valid"] for layer in scene["layers"])
+
+
+def test_plans_and_comparisons_load(seen, work):
+    scene = seen("other_results")
+    assert (work / "fit.json").is_file()
+    assert [layer["group"] for layer in scene["layers"]] == ["filmmap: 航点.csv", "filmmap: change"]
+    assert "Reduced" in scene["layers"][1]["legend"]
+    assert 0 < scene["waypoints"][0] < scene["waypoints"][1] and scene["crs"] == "EPSG:4326"
 
 
 def test_inspect_loads_layers_coloured_by_status(seen):
