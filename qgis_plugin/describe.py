@@ -8,9 +8,9 @@ import click
 
 FORMAT = 1
 _LEFT_OUT = {"train"}  # It needs torch, which the plugin does not install.
-_EVERYDAY = {"fields", "quadrats", "calibration", "survey", "marks", "height", "cell", "lang", "precision", "drone"}
+_EVERYDAY = {"fields", "quadrats", "calibration", "survey", "labels", "height", "cell", "lang", "precision", "drone"}
 _FEW_OPTIONS = 6
-_KIND_BY_NAME = {"fields": "polygons", "quadrats": "sheet", "marks": "vector"}
+_KIND_BY_NAME = {"fields": "polygons", "quadrats": "sheet", "labels": "vector"}
 _FILE_TYPES = "json|csv|xlsx|onnx|kml|kmz|gpkg|pdf"
 
 
@@ -91,10 +91,10 @@ def _kind(parameter: click.Parameter, flag: str | None, text: str) -> str:
 def _path_kind(parameter: click.Parameter, path: click.Path, flag: str | None, text: str) -> str:
     if flag == "--output":
         return "output_file" if path.file_okay else "output_folder"
-    if parameter.name == "inputs":
+    if parameter.name in ("inputs", "data") and path.file_okay:
         return "imagery"
     if parameter.name in _KIND_BY_NAME:
         return _KIND_BY_NAME[parameter.name]
-    if re.search("GeoJSON|shapefile", text) and not path.dir_okay:
+    if re.search("GeoJSON|shapefile|^A layer", text) and not path.dir_okay:
         return "vector"
     return "folder" if not path.file_okay or (path.dir_okay and not flag) else "file"

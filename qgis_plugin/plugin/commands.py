@@ -28,6 +28,16 @@ def described_commands() -> dict[str, dict[str, Any]]:
     return {command["name"]: command for command in description["commands"]}
 
 
+def _survey_outputs(folder: Path) -> Values:
+    """A video with no position gives the numbers only."""
+    summary, geopackage = json.loads((folder / "summary.json").read_text(encoding="utf-8")), folder / "survey.gpkg"
+    outputs = {name.upper(): summary.get(name) for name in _SURVEY_NUMBERS}
+    outputs |= {name: str(folder / file) for name, file in _SURVEY_FILES.items() if (folder / file).exists()}
+    if geopackage.exists():
+        outputs |= {f"{name.upper()}_LAYER": f"{geopackage}|layername={name}" for name in _SURVEY_LAYERS}
+    return outputs
+
+
 class Command(Algorithm):
     def __init__(self, command: dict[str, Any]) -> None:
         super().__init__()
@@ -114,13 +124,8 @@ class Command(Algorithm):
         self._results = find_results(self._target)
         outputs: Values = {"OUTPUT": str(self._target)}
         if self.command["name"] in _SURVEYS:
-            summary = json.loads((self._target / "summary.json").read_text(encoding="utf-8"))
-            outputs |= {name.upper(): summary.get(name) for name in _SURVEY_NUMBERS}
-            outputs |= {
-                f"{name.upper()}_LAYER": f"{self._target / 'survey.gpkg'}|layername={name}" for name in _SURVEY_LAYERS
-            }
-            outputs |= {name: str(self._target / file) for name, file in _SURVEY_FILES.items()}
-        return {name: value for name, value in outputs.items() if self.outputDefinition(name)}
+            outputs |= _survey_outputs(self._target)
+        return outputs
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: object) -> Values:
         if self._target and self._results and context.project():

@@ -20,7 +20,7 @@ SETTING_KEY = f"Processing/Configuration/{SETTING}"
 RECEIPT = "filmmap-engine.json"
 """In an environment that the plugin made: the hash of the wheel that was proved there, or null."""
 
-_LONG_STAGES = ("Finding", "Tracking", "Rendering", "Writing")
+_LONG_STAGES = ("Finding", "Learning", "Scoring", "Rendering", "Writing")
 
 
 def wheel() -> Path:

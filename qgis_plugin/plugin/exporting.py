@@ -33,10 +33,10 @@ def raster_file(layer: core.QgsRasterLayer) -> str:
 
 
 def vector_file(
-    algorithm: core.QgsProcessingAlgorithm, parameters: Values, name: str, context: QgsProcessingContext, as_sheet: bool
+    algorithm: core.QgsProcessingAlgorithm, parameters: Values, name: str, context: QgsProcessingContext, kind: str
 ) -> str:
     """The user's own file where it says all that QGIS shows, since the engine is better at encodings. Else a copy."""
-    given = parameters[name]
+    given, as_sheet = parameters[name], kind == "sheet"
     if (
         isinstance(given, str)
         and Path(given).is_file()
@@ -57,7 +57,12 @@ def vector_file(
         raise QgsProcessingException(tr("{layer}: it has no features, or none is selected.", layer=source.sourceName()))
     stem = core.QgsFileUtils.stringToSafeFilename(source.sourceName()) or name.lower()
     copy = core.QgsProcessingUtils.generateTempFilename(f"{stem}.{'csv' if as_sheet else 'gpkg'}", context)
-    (_write_sheet if as_sheet else _write_geopackage)(source, copy, context)
+    if as_sheet:
+        _write_sheet(source, copy, context)
+    else:
+        # Of a survey's pieces, which may be millions, only those reviewed are marks.
+        reviewed = kind == "vector" and "review" in source.fields().names()
+        _write_geopackage(source, "review <> ''" if reviewed else "TRUE", copy, context)
     return copy
 
 
@@ -85,7 +90,9 @@ def _features(source: core.QgsProcessingFeatureSource, request: core.QgsFeatureR
     return sorted(features, key=lambda feature: abs(feature.id()))  # Unsaved features count down from zero.
 
 
-def _write_geopackage(source: core.QgsProcessingFeatureSource, path: str, context: QgsProcessingContext) -> None:
+def _write_geopackage(
+    source: core.QgsProcessingFeatureSource, where: str, path: str, context: QgsProcessingContext
+) -> None:
     if not source.sourceCrs().isValid():
         raise QgsProcessingException(tr("{layer}: it has no CRS. Set the layer's CRS.", layer=source.sourceName()))
     # A GeoPackage's own row number is not one of the user's columns, and need not be unique in a copy.
@@ -99,7 +106,7 @@ def _write_geopackage(source: core.QgsProcessingFeatureSource, path: str, contex
     writer = core.QgsVectorFileWriter.create(
         path, fields, shape, source.sourceCrs(), context.transformContext(), options
     )
-    for feature in _features(source, core.QgsFeatureRequest()):
+    for feature in _features(source, core.QgsFeatureRequest().setFilterExpression(where)):
         copy, geometry = core.QgsFeature(fields), feature.geometry()
         geometry.convertToStraightSegment()
         copy.setGeometry(geometry)

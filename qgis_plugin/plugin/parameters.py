@@ -91,12 +91,15 @@ def values_of(
     name, kind = option["name"], option["kind"]
     asked = (parameters, name, context)
     if kind == "imagery":
-        return _imagery(name, algorithm, parameters, context)
+        paths = _imagery(name, algorithm, parameters, context)
+        if len(paths) > 1 and not option["repeated"]:
+            raise QgsProcessingException(tr("Choose only one of the folder, the file and the raster layer."))
+        return paths
     if _unset(parameters.get(name)) and _unset(algorithm.parameterDefinition(name).defaultValue()):
         return []
     value: Any
     if kind in _SOURCE_TYPES:
-        value = vector_file(algorithm, *asked, as_sheet=kind == "sheet")
+        value = vector_file(algorithm, *asked, kind)
     elif kind in ("file", "folder"):
         value = algorithm.parameterAsFile(*asked)
     elif kind.startswith("output"):

@@ -123,7 +123,7 @@ def _dress(layer: QgsMapLayer, role: str, shown: bool) -> None:
     node = layer.project().layerTreeRoot().findLayer(layer) if layer.project() else None
     if node:
         node.setItemVisibilityChecked(shown)
-        node.setExpanded(role in ("cells", "fields", "change"))
+        node.setExpanded(role in ("cells", "fields"))
         _sink(node)
 
 
@@ -192,6 +192,5 @@ def _title(role: str) -> str:
         "estimate": tr("Estimate between photos"),
         "estimate_raster": tr("Estimate raster"),
         "mosaic": tr("Mosaic"),
-        "change": tr("Change"),
     }
     return titles.get(role, role)

@@ -8,12 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import pyogrio
-import rasterio
+import rasterio.features
 import shapely
 from affine import Affine
 from PIL import Image
 
 from tests.qgis_plugin.driving import Qgis
+from tests.support.clips import Flying, pictures, save_video
+from tests.support.ground import scatter
+from tests.support.odd_farm import odd_farm
+from tests.support.textured import Land
+
+GRID = Affine(0.003, 0, 422000, 0, -0.003, 4919000)
+
+
+def save_orthomosaic(path, pixels):
+    with rasterio.open(path, "w", "GTiff", *pixels.shape[1::-1], 3, "EPSG:32645", GRID, "uint8") as raster:
+        raster.write(pixels.transpose(2, 0, 1))
 
 
 def summary(folder):
@@ -39,15 +50,21 @@ def test_survey_equals_the_command(surveyed, command, flight, folder):
 
 
 def test_survey_of_a_raster_layer_with_options(qgis, flight, folder):
-    pixels = np.asarray(Image.open(flight / "photos" / "DJI_0011.JPG")).transpose(2, 0, 1)
-    grid = {"crs": "EPSG:32645", "transform": Affine(0.003, 0, 422000, 0, -0.003, 4919000), "dtype": "uint8"}
-    with rasterio.open(folder / "正射 1.tif", "w", "GTiff", *pixels.shape[::-1], **grid) as raster:
-        raster.write(pixels)
+    save_orthomosaic(folder / "正射 1.tif", np.asarray(Image.open(flight / "photos" / "DJI_0011.JPG")))
     options = {"CELL": 0.5, "CRS": "EPSG:32645", "LANG": "zh", "KEEP_COLUMN": "a; b"}
     results, log = qgis.run("survey", INPUT_LAYER=folder / "正射 1.tif", OUTPUT=folder / "out", **options)
     found = summary(folder / "out")
     assert (found["cell_m"], found["crs"]) == (0.5, "EPSG:32645") and results["PIECES"] == found["pieces"] > 0
     assert "观测面积" in log and "--keep-column a --keep-column b" in log
+
+
+def test_survey_of_a_video_with_no_position(qgis, perfect, folder):
+    flying = Flying(((0, 0, 0), (1, 1.5, 0.5)), size=(640, 360), rate=8)
+    land = Land((-3, -3, 5, 4), scatter(flying.seen().buffer(-0.15)))
+    video = save_video(folder / "视频 1.mp4", pictures(land, flying), flying)
+    results, log = qgis.run("survey", INPUT=video, HEIGHT=3, MODEL=perfect, ANNOTATE=True, OUTPUT=folder / "out")
+    assert results["PIECES"] == summary(folder / "out")["pieces"] > 0 and "CELLS_LAYER" not in results
+    assert "--annotate" in logged_command(log) and list((folder / "out").rglob("*.mp4"))
 
 
 def test_the_sample_flight_in_a_chinese_qgis(qgis, plugin_zip, surveyed, folder):
@@ -98,7 +115,30 @@ def test_plan(qgis, command, flight, folder):
 def test_compare(qgis, command, surveyed, folder):
     qgis.run("compare", BEFORE=surveyed, AFTER=surveyed, OUTPUT=folder / "a")
     command("compare", surveyed, surveyed, "-o", folder / "b")
-    np.testing.assert_equal(table(folder / "a" / "comparison.gpkg"), table(folder / "b" / "comparison.gpkg"))
+    np.testing.assert_equal(*(table(folder / name / "comparison.gpkg", "fields") for name in "ab"))
+
+
+def test_adapt_from_a_layer_of_marks_then_evaluate(qgis, command, folder):
+    farm = odd_farm(folder / "farm", range(4))
+    pixels, film = (
+        np.vstack([Image.open(path) for path in sorted(farm.glob(f"*/{name}.png"))]) for name in ("a", "a_mask")
+    )
+    save_orthomosaic(folder / "正射 1.tif", pixels)
+    shapes = list(rasterio.features.shapes(film.astype(np.uint8), transform=GRID))
+    outlines = shapely.to_wkb([shapely.geometry.shape(shape) for shape, _ in shapes])
+    classes = np.array(["film" if value else "ground" for _, value in shapes], object)
+    marks = folder / "标记 1.gpkg"
+    pyogrio.raw.write(marks, outlines, [classes], ["类别"], layer="marks", geometry_type="Polygon", crs="EPSG:32645")
+
+    # Naming the layer makes the plugin hand over a copy, as it does for a memory layer.
+    inputs = {"INPUT_LAYER": folder / "正射 1.tif", "LABELS": f"{marks}|layername=marks"}
+    _, log = qgis.run("adapt", **inputs, OUTPUT=folder / "模型 a.onnx")
+    assert str(marks) not in logged_command(log)
+    command("adapt", folder / "正射 1.tif", "--labels", marks, "-o", folder / "b.onnx")
+    assert filecmp.cmp(folder / "模型 a.onnx", folder / "b.onnx", shallow=False)
+
+    qgis.run("evaluate", INPUT=farm, MODEL=folder / "模型 a.onnx", OUTPUT=folder / "scores")
+    assert json.loads((folder / "scores" / "scores.json").read_text(encoding="utf-8"))["photos"] == 4
 
 
 def test_segment_logs_a_command_that_gives_the_same(qgis, command, flight, folder):

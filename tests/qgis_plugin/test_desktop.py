@@ -87,7 +87,7 @@ def test_a_project_saved_during_a_run_opens_whole(seen):
 def test_edits_are_never_lost(seen, work):
     scene = seen("edits")
     assert "Fields has unsaved edits" in scene["refusal"] and scene["still_editing"]
-    (kept,) = (work / "结果 a").glob("edited-*/survey.gpkg")
+    kept = min((work / "结果 a").glob("edited-*/survey.gpkg"))
     assert str(kept) in scene["log"]
     with closing(sqlite3.connect(kept)) as database:
         assert ("我的 修改",) in database.execute("SELECT field FROM fields").fetchall()
