@@ -19,7 +19,9 @@ from filmmap.language import Wording
 @options.height
 @options.pitch
 @poses
-@click.option("--gsd", type=float, help="Millimetres of ground under one pixel of a video that has no position.")
+@click.option(
+    "--gsd", type=float, help="Millimetres of ground under one pixel of a video, where no GPS track gives it."
+)
 @click.option("--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images.")
 @click.option("--track", is_flag=True, help="Follow each piece through many views. Slower, and surer of each piece.")
 @click.option(
@@ -49,10 +51,15 @@ def survey(**given: Any) -> None:
 
     INPUTS are folders, photos, videos or orthomosaics.
     """
-    summary = filmmap.survey(**given)
-    (print_summary if summary.get("placed", True) else _print_unplaced)(
-        summary, given["output"], Wording(given["lang"])
-    )
+    summary, say = filmmap.survey(**given), Wording(given["lang"] or "en")
+    (print_summary if summary.get("placed", True) else _print_unplaced)(summary, given["output"], say)
+    if summary["nominal_scale"]:
+        click.echo(
+            say(
+                "The video has no GPS track to check its scale by, so areas rest on its nominal focal length; "
+                "coverage does not. For true areas, give --gsd."
+            )
+        )
 
 
 def _print_unplaced(summary: dict[str, Any], folder: Path, say: Wording) -> None:
@@ -61,10 +68,6 @@ def _print_unplaced(summary: dict[str, Any], folder: Path, say: Wording) -> None
 
     images, totals = findings(summary, say)
     lines = [images, *(f"  {line}" for line in summarise_reasons(summary["skipped"])), totals, ""]
-    if summary["scale_from"] != ["--gsd"]:
-        lines.append(
-            say("Without GPS, areas rest on the nominal focal length; coverage does not. For true areas, give --gsd.")
-        )
     if summary["stretches"] > 1:
         lines.append(
             say(

@@ -43,7 +43,7 @@ def frames_layer(placing: Placing, sweep: Sweep, crs: CRS) -> Layer:
 def _as_registered(result: Registered, recorded: Camera, yaw: float | None, crs: CRS) -> dict[str, Any]:
     turned = result.camera.turn_from(recorded)
     return result.camera.facts(crs) | {
-        "yaw": ((yaw or 0) + turned + 180) % 360 - 180,
+        "yaw": None if yaw is None else (yaw + turned + 180) % 360 - 180,
         "registered": "yes",
         "neighbours": result.neighbours,
         "gap_m": result.gap_m,

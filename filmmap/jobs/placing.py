@@ -13,6 +13,7 @@ from filmmap.motion.registration import Registered, register
 from filmmap.motion.stills import Stills, take_stills
 from filmmap.progress import Report
 from filmmap.sources.camera import Camera
+from filmmap.sources.clip import FROM_TRACK
 from filmmap.sources.crs import WGS84, reprojected
 from filmmap.sources.flight import Flight
 
@@ -34,6 +35,12 @@ class Placing:
     @property
     def groups(self) -> dict[str, str]:
         return {name: result.group for name, result in self.registered.items()}
+
+    @property
+    def scale_is_nominal(self) -> bool:
+        """Whether areas in some video rest on a focal length that neither a GPS track nor --gsd has checked."""
+        stills = (frame for frame in self.flight.frames if frame.from_video and not frame.reason)
+        return any(f.lens and f.lens.source != FROM_TRACK and f.height_source != "--gsd" for f in stills)
 
     def with_registration(self, workers: int | None, report: Report) -> "Placing":
         paths = {frame.name: frame.path for frame in self.flight.frames}

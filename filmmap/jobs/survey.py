@@ -124,6 +124,7 @@ def survey(
                 sweep.pieces(staging),
                 _provenance(sweep, flight, options, {"fields": fields, "poses": poses}),
             )
+            provenance["nominal_scale"] = placing.scale_is_nominal
             if annotated:
                 pieces = _annotating(pieces, staging, placing, report)
             if grid:
@@ -139,7 +140,7 @@ def survey(
                 shutil.rmtree(stills)
             kept = folder.publish()
             sweep.store.keep_only(sweep.keys())
-    return summary | {"edited_files_kept": [str(path) for path in kept]}
+    return summary | {"nominal_scale": placing.scale_is_nominal, "edited_files_kept": [str(path) for path in kept]}
 
 
 def _annotating(pieces: Iterator[Layer], folder: Path, placing: Placing, report: Report) -> Iterator[Layer]:

@@ -14,7 +14,6 @@ from filmmap.mapping.sweep import Sweep
 from filmmap.motion.heading import APART_M
 from filmmap.outputs.geopackage import FORMAT
 from filmmap.outputs.spreadsheet import write_csv
-from filmmap.sources.frame import Frame
 
 TABLE = "pieces.csv"
 UNPLACED_DELIVERABLES = (TABLE, "summary.json")
@@ -41,15 +40,9 @@ def deliver_unplaced(
         "frames_reused": provenance["frames_reused"],
         "smallest_piece_cm2": round(LEAST_PIXELS * max(view.pixel_mm for view in sweep.views) ** 2 / 100, 2),
         "shipped_model": provenance["model"]["shipped"],
-        "scale_from": sorted({_scale_source(frame) for frame in placing.flight.frames if not frame.reason}),
         "stretches": len({tuple(np.rint(camera.origin / APART_M)) for camera in placing.recorded.values()}),
         "skipped": dict(sorted(sweep.reasons.items())),
         "provenance": provenance,
     }
     (folder / "summary.json").write_text(json.dumps(summary, ensure_ascii=False, indent=1), encoding="utf-8")
     return summary
-
-
-def _scale_source(frame: Frame) -> str:
-    assert frame.lens
-    return "--gsd" if frame.height_source == "--gsd" else f"{frame.height_source}, {frame.lens.source}"

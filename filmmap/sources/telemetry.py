@@ -92,6 +92,9 @@ class Telemetry:
             holds_s = 1.01 * min(1, np.diff(when).max()) if len(when) > 1 else 1
             if not len(when) or not when[0] - holds_s <= time_s <= when[-1] + holds_s:
                 values.append(math.nan)
+            elif name in ("lon", "lat") and when[0] < when[-1] and not when[0] <= time_s <= when[-1]:
+                # The drone flies on after the last record.
+                values.append(float(known[0] + (known[-1] - known[0]) * (time_s - when[0]) / (when[-1] - when[0])))
             elif name in ("yaw", "roll"):
                 values.append(float(np.interp(time_s, when, np.unwrap(known, period=360))))
             else:

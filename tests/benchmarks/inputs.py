@@ -29,7 +29,9 @@ def ground(side, texel_mm=TEXEL_MM, seed=77):
 def window_of(layer, col, row, size):
     """Any window of the endless ground made by mirroring `layer`."""
     shift = np.array([[1.0, 0, col], [0, 1, row]])
-    return cv2.warpAffine(layer, shift, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REFLECT)
+    return cv2.warpAffine(
+        layer, shift, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REFLECT
+    )
 
 
 def separate_frames(folder, count, size=SIZE, distinct=6):
@@ -38,11 +40,15 @@ def separate_frames(folder, count, size=SIZE, distinct=6):
     scans = []
     for number in range(distinct):
         path = folder / "scan.jpg"
-        Image.fromarray(window_of(ground(4000)[0], 700 * number, 500 * number, size)).save(path, quality=93, subsampling=1)
+        Image.fromarray(window_of(ground(4000)[0], 700 * number, 500 * number, size)).save(
+            path, quality=93, subsampling=1
+        )
         scans.append(_from_tables_on(path.read_bytes()))
         path.unlink()
     for number in range(count):
-        photo = Photo(20 * (number % 40), 20 * (number // 40), HEIGHT_M, 7 * number % 360 + 1, size=size, focal=FOCAL_PX)
+        photo = Photo(
+            20 * (number % 40), 20 * (number // 40), HEIGHT_M, 7 * number % 360 + 1, size=size, focal=FOCAL_PX
+        )
         path = photo.save(folder / f"DJI_{number:04}.JPG", pixels=np.zeros((8, 8, 3), np.uint8))
         tagged = path.read_bytes()
         path.write_bytes(tagged[: len(tagged) - len(_from_tables_on(tagged))] + scans[number % distinct])
@@ -53,12 +59,23 @@ def orthomosaic(path, side, pixel_mm=3.0):
     """A tiled GeoTIFF. Returns its true film area in m² and its count of pieces."""
     pixels, film = ground(2500, pixel_mm)
     transform = Affine(pixel_mm / 1000, 0, 500_000, 0, -pixel_mm / 1000, 4_900_000)
-    layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "jpeg", "photometric": "ycbcr", "jpeg_quality": 92}
-    with rasterio.open(path, "w", "GTiff", side, side, 3, "EPSG:4538", transform, "uint8", bigtiff="yes", **layout) as raster:
+    layout = {
+        "tiled": True,
+        "blockxsize": 512,
+        "blockysize": 512,
+        "compress": "jpeg",
+        "photometric": "ycbcr",
+        "jpeg_quality": 92,
+    }
+    with rasterio.open(
+        path, "w", "GTiff", side, side, 3, "EPSG:4538", transform, "uint8", bigtiff="yes", **layout
+    ) as raster:
         for row in range(0, side, 2560):
             for col in range(0, side, 2560):
                 size = min(2560, side - col), min(2560, side - row)
-                raster.write(window_of(pixels, col % 5000, row % 5000, size).transpose(2, 0, 1), window=Window(col, row, *size))
+                raster.write(
+                    window_of(pixels, col % 5000, row % 5000, size).transpose(2, 0, 1), window=Window(col, row, *size)
+                )
     repeats, rest = divmod(side, 5000)
     if rest:
         raise ValueError("the side must be a multiple of 5000")

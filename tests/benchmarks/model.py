@@ -31,7 +31,9 @@ class PhotographedSoil:
         for photo in self.photos:
             scale = photo.gsd_mm / texel_mm
             pixels = cv2.resize(photo.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-            pixels = np.pad(pixels, [(0, max(0, patch.width // 2 - side)) for side in pixels.shape[:2]] + [(0, 0)], "symmetric")
+            pixels = np.pad(
+                pixels, [(0, max(0, patch.width // 2 - side)) for side in pixels.shape[:2]] + [(0, 0)], "symmetric"
+            )
             parts.append(pixels[: patch.height // 2, : patch.width // 2])
         return np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])]).astype(np.float32)
 
@@ -75,7 +77,10 @@ def rendered_scores(model, root, split, heights=(5, 7, 9), coarse=(10, 25)):
         yield f"rendered at {gsd} mm a pixel, coverage bias %", 100 * (np.divide(*np.sum(areas, axis=0)) - 1)
     classes = np.searchsorted(SIZE_CLASSES_CM2, sizes)
     for number, name in enumerate(("under 4", "4-25", "over 25")):
-        yield f"rendered pieces of {name} cm², recall % of {np.sum(classes == number)}", 100 * np.mean(np.array(hits)[classes == number])
+        yield (
+            f"rendered pieces of {name} cm², recall % of {np.sum(classes == number)}",
+            100 * np.mean(np.array(hits)[classes == number]),
+        )
 
 
 if __name__ == "__main__":

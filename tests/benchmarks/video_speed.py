@@ -1,6 +1,6 @@
 """The speed and memory figures in docs/video.md: python -m tests.benchmarks.video_speed [FOLDER TO KEEP THE CLIP IN]
 
-Runs on Linux and macOS. Two seconds of 4K are rendered, out and back, and repeated to make longer clips.
+Runs on Linux and macOS. Four seconds of 4K are rendered at 2 m/s over ground that repeats, and joined end to end.
 """
 
 import os
@@ -23,13 +23,20 @@ DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
 
 
 def flying(laps):
-    turns = [(LAP_S * half / 2, 0, LAP_S * (half % 2)) for half in range(2 * laps + 1)]
-    return Flying(turns, height=5, yaw=0, size=(3840, 2160), focal_in_widths=0.75, rate=RATE, wobble=0)
+    return Flying(
+        [(0, 0, 0), (LAP_S * laps, 0, 2 * LAP_S * laps)],
+        height=5,
+        yaw=0,
+        size=(3840, 2160),
+        focal_in_widths=0.75,
+        rate=RATE,
+        wobble=0,
+    )
 
 
 def render(folder):
     pixels = Scene(0, Soil(), 1.5, 2).render(Patch(-1750, -3000, 3500, 4000))[0]
-    land, lap = Land((-3.5, -2, 3.5, 6), pixels=pixels, texel_m=0.002), flying(1)
+    land, lap = Land((-3.5, -4, 3.5, 12), pixels=np.vstack([pixels, pixels]), texel_m=0.002), flying(1)
     grain = np.random.default_rng(0).integers(0, 7, (2160 + 200, 3840, 1), np.uint8)
     images = (
         np.minimum(land.seen_by(lap.photo(time)), 248) + grain[number : number + 2160]
@@ -67,7 +74,7 @@ if __name__ == "__main__":
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
         if not (folder / "lap.mp4").exists():
             render(folder)
-        for laps in (2, 6):
+        for laps in (3, 9):
             clip, seconds = repeated(folder, laps), laps * LAP_S
             decoding, _ = cost("-c", DECODE, clip)
             survey, peak = cost("-m", "filmmap", "survey", clip, "-o", f"{scratch}/{laps}", "--pitch", "-90")

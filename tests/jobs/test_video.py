@@ -102,6 +102,19 @@ def test_telemetry_that_ends_early_is_said(tmp_path, perfect, bare):
     assert 0.7 < summary["observed_m2"] / STRAIGHT.seen().area < 0.9
 
 
+def test_one_fix_a_second_is_enough(tmp_path, perfect, straight, bare):
+    save_srt(tmp_path / "clip.srt", list(STRAIGHT.cues())[::10])
+    assert not filmmap.survey(bare, tmp_path / "out", model=perfect, pitch=-90)["nominal_scale"]
+    assert_counted_once(tmp_path / "out", straight[1])
+
+
+def test_a_hover_is_measured_once_and_claims_no_heading_or_scale(tmp_path, perfect):
+    video, truth = filmed(tmp_path, Flying(((0, 0, 0), (1.5, 0, 0)), size=(800, 450), rate=10))
+    summary = filmmap.survey(video, tmp_path / "out", model=perfect, pitch=-90)
+    assert (summary["pieces"], summary["nominal_scale"], summary["frames_used"] < 4) == (len(truth), True, True)
+    assert np.isnan(read_layer(tmp_path / "out", "frames")["yaw"]).all()
+
+
 def test_a_truncated_clip_gives_what_is_there(tmp_path, perfect, bare):
     save_srt(tmp_path / "clip.srt", STRAIGHT.cues())
     bare.write_bytes(bare.read_bytes()[: bare.stat().st_size * 7 // 10])
