@@ -11,16 +11,12 @@ from filmmap.cli.tables import print_table
 
 _FIX = re.compile(r"(.*@\d+)\.\d{3}s$")
 
-poses = click.option(
-    "--poses", type=options.FILE, help="Camera positions to use in place of the tags: CSV, geo.txt, MRK or Pix4D's."
-)
-
 
 @click.command()
 @options.inputs
 @options.height
 @options.pitch
-@poses
+@options.poses
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list, one object an image or telemetry fix.")
 def inspect(as_json: bool, **given: Any) -> None:
     """Show what is read from each image, video or SRT file, without looking for film."""

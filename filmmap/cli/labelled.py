@@ -21,6 +21,8 @@ _OPTIONS = [
     click.option("--clean", is_flag=True, help="Photos with no label file hold no film. Otherwise they are left out."),
     options.height,
     options.pitch,
+    options.poses,
+    options.register,
     options.encoding,
 ]
 _TITLES = {

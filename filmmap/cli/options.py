@@ -13,6 +13,12 @@ inputs = click.argument("inputs", nargs=-1, required=True, type=click.Path(path_
 output_folder = click.option("-o", "--output", required=True, type=FOLDER, help="Folder for the results.")
 height = click.option("--height", type=float, help="Height above the ground in metres. Overrides the photos' tags.")
 pitch = click.option("--pitch", type=float, help="Camera pitch for photos whose tags give none; -90 is straight down.")
+poses = click.option(
+    "--poses", type=FILE, help="Camera positions to use in place of the tags: CSV, geo.txt, MRK or Pix4D's."
+)
+register = click.option(
+    "--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images."
+)
 model = click.option("--model", type=FILE, help="An ONNX model to use in place of the shipped one.")
 film_class = click.option(
     "--film-class", multiple=True, help="A class of --model that is film, by name or number. May be repeated."

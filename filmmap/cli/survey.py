@@ -6,7 +6,6 @@ import click
 import filmmap
 from filmmap.cli import options
 from filmmap.cli.assessing import assessing_options
-from filmmap.cli.inspect import poses
 from filmmap.cli.summary import print_summary
 from filmmap.language import Wording
 
@@ -18,11 +17,11 @@ from filmmap.language import Wording
 @assessing_options
 @options.height
 @options.pitch
-@poses
+@options.poses
 @click.option(
     "--gsd", type=float, help="Millimetres of ground under one pixel of a video, where no GPS track gives it."
 )
-@click.option("--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images.")
+@options.register
 @click.option("--track", is_flag=True, help="Follow each piece through many views. Slower, and surer of each piece.")
 @click.option(
     "--track-area",

@@ -34,8 +34,10 @@ def adapt(
     require_new(Path(output))
     base = Segmentor(Path(model) if model else None)
     network, rng = FrozenNetwork(base.path), np.random.default_rng(0)
-    with reporting(progress) as report:
-        examples, _ = read_labelled(Path(data), base.resolution_mm, report, marks_only=True, **label_options)
+    with (
+        reporting(progress) as report,
+        read_labelled(Path(data), base.resolution_mm, report, marks_only=True, **label_options) as (examples, _),
+    ):
         found = in_parallel(
             lambda example: list(marks_in(example.load(), base)), examples, None, report, "Reading marks"
         )

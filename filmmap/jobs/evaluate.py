@@ -37,8 +37,10 @@ def evaluate(
     """Return the scores. With `output`, also write scores.json and errors.html into that folder."""
     require_between("--workers", workers, 1, 256)
     detector = Segmentor(Path(model) if model else None, film_class, resolution)
-    with reporting(progress) as report:
-        examples, unlabelled = read_labelled(Path(data), detector.resolution_mm, report, **label_options)
+    with (
+        reporting(progress) as report,
+        read_labelled(Path(data), detector.resolution_mm, report, **label_options) as (examples, unlabelled),
+    ):
         result, sheet = score_examples(detector, examples, workers, report)
     result |= {"photos_without_labels": unlabelled}
     if output:

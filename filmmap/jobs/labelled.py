@@ -1,16 +1,24 @@
 """The labelled imagery that `train`, `evaluate` and `adapt` share."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import shapely
+from pyproj import CRS
 
 from filmmap.errors import InputError, require_between
+from filmmap.jobs.placing import Placing, place
+from filmmap.jobs.poses import read_poses
+from filmmap.jobs.stored import StoredSurvey
 from filmmap.labels.classes import Classes
 from filmmap.labels.example import Example
 from filmmap.labels.folder import Reading, read_folder
 from filmmap.labels.layer import examples_under
+from filmmap.motion.keyframes import MAPPING, TRACKING
 from filmmap.progress import Report
 from filmmap.sources.camera import Camera
 from filmmap.sources.crs import survey_crs
@@ -30,9 +38,12 @@ class LabelOptions(TypedDict, total=False):
     clean: bool
     height: float | None
     pitch: float | None
+    poses: File | None
+    register: bool
     encoding: str | None
 
 
+@contextmanager
 def read_labelled(
     data: Path,
     resolution_mm: float,
@@ -46,9 +57,11 @@ def read_labelled(
     clean: bool = False,
     height: float | None = None,
     pitch: float | None = None,
+    poses: File | None = None,
+    register: bool = True,
     encoding: str | None = None,
-) -> tuple[list[Example], int]:
-    """The examples, and how many photos were left out for having no labels."""
+) -> Iterator[tuple[list[Example], int]]:
+    """The examples, and how many photos were left out for having no labels. A video's stills last as long as this."""
     require_between("--gsd", gsd, 0.01, COARSEST_MM)
     reading = Reading(resolution_mm, gsd, Classes(film_label, ignore_label), clean, marks_only, encoding)
     if not data.exists():
@@ -58,18 +71,36 @@ def read_labelled(
             raise InputError(
                 f"{data}: give a folder of labelled photos, or give the layer drawn over this with --labels."
             )
-        return read_folder(data, reading)
-    flight = read_flight(data, height, pitch, report)
+        yield read_folder(data, reading)
+        return
+    surveyed = _options_of_survey(Path(labels), poses)
+    height, pitch = height or surveyed.get("height"), pitch or surveyed.get("pitch")
+    flight = read_flight(data, height, pitch, report, surveyed.get("gsd"), read_poses(poses, encoding))
     if flight.centre is None:
         raise InputError(f"{data}: " + ". ".join(summarise_reasons({f.name: f.reason or "" for f in flight.frames})))
-    crs = survey_crs(*flight.centre)
-    frames = [frame for frame in flight.frames if not frame.reason]
-    cameras = [Camera.of(frame, crs) for frame in frames]
+    crs = survey_crs(*flight.centre, surveyed.get("crs"))
+    cameras = {frame.name: Camera.of(frame, crs) for frame in flight.frames if not frame.reason}
+    with tempfile.TemporaryDirectory() as stills:
+        placing = place(flight, cameras, crs, Path(stills), TRACKING if surveyed.get("track") else MAPPING, report)
+        if register and surveyed.get("register", True):
+            placing = placing.with_registration(None, report)
+        yield examples_under(Path(labels), crs, _views(placing, crs, resolution_mm), reading), 0
+
+
+def _options_of_survey(labels: Path, poses: File | None) -> dict[str, Any]:
+    """Marks made in a survey's own GeoPackage line up only with imagery that is placed as it was then."""
+    try:
+        provenance = StoredSurvey.open(labels).provenance
+    except InputError:
+        return {}
+    if "poses_file" in provenance and not poses:
+        raise InputError(f"{labels}: was surveyed with --poses {provenance['poses_file']['name']}. Give it here too.")
+    return provenance.get("options", {})
+
+
+def _views(placing: Placing, crs: CRS, resolution_mm: float) -> list[tuple[ViewSource, shapely.Geometry]]:
+    frames, placed = [frame for frame in placing.flight.frames if not frame.reason], placing.cameras
+    cameras = [placed[frame.name] for frame in frames]
     shares = zip(frames, cameras, owned_regions(cameras), strict=True)
-    views: list[tuple[ViewSource, shapely.Geometry]] = [
-        (FrameShare(*share, resolution_mm), share[2]) for share in shares
-    ]
-    views += [
-        (b, b.outline) for mosaic in flight.mosaics for b in mosaic.blocks(crs, resolution_mm, shapely.STRtree([]))
-    ]
-    return examples_under(Path(labels), crs, views, reading), 0
+    blocks = [b for mosaic in placing.flight.mosaics for b in mosaic.blocks(crs, resolution_mm, shapely.STRtree([]))]
+    return [*((FrameShare(*share, resolution_mm), share[2]) for share in shares), *((b, b.outline) for b in blocks)]

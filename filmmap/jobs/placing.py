@@ -42,9 +42,9 @@ class Placing:
         stills = (frame for frame in self.flight.frames if frame.from_video and not frame.reason)
         return any(f.lens and f.lens.source != FROM_TRACK and f.height_source != "--gsd" for f in stills)
 
-    def with_registration(self, workers: int | None, report: Report) -> "Placing":
+    def with_registration(self, workers: int | None, report: Report, kept: Path | None = None) -> "Placing":
         paths = {frame.name: frame.path for frame in self.flight.frames}
-        return replace(self, registered=register(self.recorded, paths, workers, report))
+        return replace(self, registered=register(self.recorded, paths, workers, report, kept))
 
 
 def rough_outlines(flight: Flight, cameras: dict[str, Camera], crs: CRS) -> np.ndarray:

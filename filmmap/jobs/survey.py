@@ -110,7 +110,7 @@ def survey(
             folder.claim([*(DELIVERABLES if grid else UNPLACED_DELIVERABLES), *[BACKDROP] * mosaic, *annotated])
             staging, stills = folder.staging, folder.staging / "stills"
             placing = place(flight, cameras, grid, stills, TRACKING if track else MAPPING, report)
-            placing = placing.with_registration(workers, report) if register else placing
+            placing = placing.with_registration(workers, report, folder.private / "ties.npz") if register else placing
             tools = detector, Store(folder.private / "measurements", (detector.settings, tile)), tile, workers, report
             sweep = TrackedSweep(*tools, groups=placing.groups, area_rule=track_area) if track else Sweep(*tools)
             shares = sweep.measure_frames(placing.flight, placing.cameras)

@@ -42,8 +42,11 @@ def train(
     require_new(output)
     base = Segmentor(Path(model) if model else None)
     network, recipe = network_from(base.path), Recipe(steps, learning_rate=3e-4, seed=seed)
-    with reporting(progress) as report, tempfile.TemporaryDirectory() as scratch:
-        examples, unlabelled = read_labelled(Path(data), base.resolution_mm, report, **label_options)
+    with (
+        reporting(progress) as report,
+        tempfile.TemporaryDirectory() as scratch,
+        read_labelled(Path(data), base.resolution_mm, report, **label_options) as (examples, unlabelled),
+    ):
         training, validation, method = split(examples)
         before, _ = score_examples(base, validation, None, report)
         crops = own_crops(training, base, seed, report)

@@ -11,7 +11,8 @@ from filmmap.errors import UnusableImage
 from filmmap.motion.adjustment import Doubt, Ties, adjust, gaps_between
 from filmmap.motion.chaining import chained, groups, origins, turned
 from filmmap.motion.features import SIDE, Features, photo_features
-from filmmap.motion.matching import match
+from filmmap.motion.kept_ties import load_ties, photo_key, save_ties
+from filmmap.motion.matching import Tie, match
 from filmmap.progress import Report, in_parallel
 from filmmap.sources.camera import Camera
 from filmmap.sources.preview import preview_is_true
@@ -34,32 +35,55 @@ class Registered:
 
 
 def register(
-    cameras: Mapping[str, Camera], paths: Mapping[str, Path], workers: int | None, report: Report
+    cameras: Mapping[str, Camera],
+    paths: Mapping[str, Path],
+    workers: int | None,
+    report: Report,
+    kept: Path | None = None,
 ) -> dict[str, Registered]:
-    """The photos that match a neighbour. Each tied group is solved on its own, so others cannot move it."""
+    """The photos that match a neighbour. Each tied group is solved on its own, so others cannot move it.
+
+    `kept` is an .npz file that holds the matches from one run to the next.
+    """
     first_with: dict[str, str] = {}
     # Copies of a photo keep one pose between them, and weigh as one.
     original = {name: first_with.setdefault(camera.pose(), name) for name, camera in cameras.items()}
     names = list(first_with.values())
-    recorded = [cameras[name] for name in names]
-    pairs = sorted(set(_neighbours(recorded)))
+    recorded, files = [cameras[name] for name in names], [paths[name] for name in names]
+    keys = list(map(photo_key, files, recorded))
+    pairs = {(a, b): keys[a] + keys[b] for a, b in sorted(set(_neighbours(recorded)))}
+    known = load_ties(kept) if kept else {}
+    if new := [pair for pair, key in pairs.items() if key not in known]:
+        known |= zip(map(pairs.__getitem__, new), _matched(new, recorded, files, workers, report), strict=True)
+        if kept:
+            save_ties(kept, {key: known[key] for key in pairs.values()})
+    solved = dict(_solved(names, recorded, {pair: tie for pair, key in pairs.items() if (tie := known[key])}))
+    return {name: solved[first] for name, first in original.items() if first in solved}
+
+
+def _matched(
+    pairs: Sequence[tuple[int, int]],
+    cameras: Sequence[Camera],
+    files: Sequence[Path],
+    workers: int | None,
+    report: Report,
+) -> Iterator[Tie | None]:
     wanted = sorted({index for pair in pairs for index in pair})
-    examples = {recorded[index].lens: paths[names[index]] for index in wanted}
+    examples = {cameras[index].lens: files[index] for index in wanted}
     by_preview = {lens for lens, path in examples.items() if preview_is_true(path, SIDE)}
 
     def features_of(index: int) -> Features | None:
         try:
-            return photo_features(paths[names[index]], recorded[index], recorded[index].lens in by_preview)
+            return photo_features(files[index], cameras[index], cameras[index].lens in by_preview)
         except UnusableImage:
             return None  # Measuring will say why.
 
-    found = zip(wanted, in_parallel(features_of, wanted, workers, report, "Reading overlaps"), strict=True)
-    features = {index: corners for index, corners in found if corners}
-    pairs = [(a, b) for a, b in pairs if a in features and b in features]
-    matched = in_parallel(lambda pair: match(*(features[i] for i in pair)), pairs, workers, report, "Matching images")
-    ties = {pair: tie for pair, tie in zip(pairs, matched, strict=True) if tie}
-    solved = dict(_solved(names, recorded, ties))
-    return {name: solved[first] for name, first in original.items() if first in solved}
+    def tie_of(pair: tuple[int, int]) -> Tie | None:
+        first, second = (features[index] for index in pair)
+        return match(first, second) if first and second else None
+
+    features = dict(zip(wanted, in_parallel(features_of, wanted, workers, report, "Reading overlaps"), strict=True))
+    return in_parallel(tie_of, pairs, workers, report, "Matching images")
 
 
 def _neighbours(cameras: Sequence[Camera]) -> Iterator[tuple[int, int]]:

@@ -13,6 +13,7 @@ from filmmap.motion.features import find_features
 from filmmap.motion.matching import match
 from filmmap.sources.decoding import decode
 from tests.support.ground import Photo, from_local
+from tests.support.measured import sql
 from tests.support.reading import assert_matches_truth, read_layer
 from tests.support.textured import against_truth, land_under, mapping_flight, misrecorded
 
@@ -34,6 +35,11 @@ def save(folder, poses, images):
 def noisy(tmp_path_factory, flown):
     rng = np.random.default_rng(0)
     return save(tmp_path_factory.mktemp("noisy"), [misrecorded(photo, rng) for photo in flown[0]], flown[1])
+
+
+@pytest.fixture
+def strip(tmp_path, noisy):
+    return shutil.copytree(noisy, tmp_path / "strip", ignore=shutil.ignore_patterns("0[4-9].jpg", "1?.jpg"))
 
 
 def test_consumer_gps_and_gimbal_errors_are_mended(tmp_path, perfect, flown, noisy):
@@ -91,6 +97,28 @@ def test_workers_copies_and_photos_elsewhere_change_nothing(tmp_path, perfect, f
         )
     second = filmmap.survey(card, tmp_path / "out", model=perfect, workers=3)
     assert second["frames_reused"] == first["frames_used"] == second["frames_used"] - 2
+
+
+def test_a_repeated_survey_does_not_read_its_photos_for_matching_again(tmp_path, perfect, strip, monkeypatch):
+    decoded = []
+    monkeypatch.setattr("filmmap.motion.features.decode", lambda *a, **k: decoded.append(a) or decode(*a, **k))
+
+    def decoded_and_reused():
+        decoded.clear()
+        reused = filmmap.survey(strip, tmp_path / "out", model=perfect)["frames_reused"]
+        return len(decoded), reused
+
+    assert [decoded_and_reused(), decoded_and_reused()] == [(4, 0), (0, 4)]
+    (tmp_path / "out/.filmmap/ties.npz").write_bytes(b"PK\3\4 cut short")
+    assert decoded_and_reused() == (4, 4)
+
+
+def test_marks_on_a_survey_line_up_with_its_photos(tmp_path, perfect, strip):
+    filmmap.survey(strip, tmp_path, model=perfect, height=5.5)
+    sql(tmp_path, "UPDATE pieces SET review = 'right'")
+    options = {"labels": tmp_path / "survey.gpkg", "model": perfect}
+    assert filmmap.evaluate(strip, **options)["film_iou_pooled"] > 90
+    assert filmmap.evaluate(strip, register=False, **options)["film_iou_pooled"] < 40
 
 
 @pytest.mark.parametrize(("margin", "decodings"), [(0, 0), (30, 4)], ids=["true", "cropped"])
