@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from filmmap.language import Wording
@@ -20,10 +21,21 @@ from filmmap.outputs.legend import (
 )
 from filmmap.outputs.results import Results
 
-Rule = tuple[str, str, dict[str, str]]
-"""A filter, its label and the symbol's options."""
 
-_CLOSE_SCALE = 500
+class Paint(NamedTuple):
+    """One layer of a symbol."""
+
+    kind: str
+    options: dict[str, str]
+    filled_when: str | None = None
+
+
+Rule = tuple[str, str, list[Paint]]
+"""A filter, its label and its symbol, from the bottom up."""
+
+_CLOSE_SCALE = 200
+_SCREEN_PIXEL_M = 0.00025
+_BORDER_COLOUR = "#303030"
 _NULL_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"
 """What stands for NULL in a QGIS value map."""
 
@@ -33,21 +45,22 @@ def layer_styles(results: Results) -> dict[str, str]:
     legend = main_legend(results)
     labels = state_labels(say)
     seen = f'"observed_m2" >= {least_seen_m2(results.cell_m)}'
-    cells = [(f"{seen} AND {test}", label, _fill(colour)) for test, label, colour in _class_filters(legend)]
-    fields = [(test, label, _fill(colour, 110, "#303030", 0.4)) for test, label, colour in _class_filters(legend)]
-    hatched = _fill(UNKNOWN_COLOUR, outline="#606060") | {"style": "b_diagonal"}
+    cells = [(f"{seen} AND {test}", label, _seamless(colour)) for test, label, colour in _class_filters(legend)]
+    fields = [(test, label, _field(colour, results.cell_m)) for test, label, colour in _class_filters(legend)]
+    hatched = _fill(UNKNOWN_COLOUR, outline="#606060", style="b_diagonal")
+    film = _fill("#ffffff", 215, FILM_COLOUR, 0.25)
     statuses = {"used": "#404040", "skipped": "#d7191c"}
     markers = {"to_dig": "#ffffff", "dug": QUADRAT_COLOUR}
     estimated = _class_filters(replace(coverage_legend(say), column="estimated_coverage_pct"))
     rejected = 'lower(trim("review")) IN ({})'.format(", ".join(f"'{word}'" for word in SPELLINGS[WRONG]))
     return {
         "estimate": _vector(
-            [(test, say("Estimate: {span}", span=label), _fill(c, 190)) for test, label, c in estimated]
+            [(test, say("Estimate: {span}", span=label), _seamless(c)) for test, label, c in estimated], opacity=0.75
         ),
         "cells": _vector([*cells, ("ELSE", say("Too little seen"), _fill(UNKNOWN_COLOUR, 70))]),
         "fields": _vector([*fields, ("ELSE", labels["not_surveyed"], hatched)], label="field"),
         "pieces": _vector(
-            [(rejected, say("Wrong: not film"), hatched), ("ELSE", say("Film"), _fill(FILM_COLOUR, 130, FILM_COLOUR))],
+            [(rejected, say("Wrong: not film"), hatched), ("ELSE", say("Film"), film)],
             farthest_scale=_CLOSE_SCALE,
             review_choices={
                 say("Not reviewed"): _NULL_CHOICE,
@@ -69,7 +82,7 @@ def change_style(say: Wording) -> str:
     colours = dict(zip(("increased", "undetermined", "reduced"), VERDICT_COLOURS.values(), strict=True))
     labels = state_labels(say)
     rules = [
-        (f"\"change\" = '{change}'", labels[change], _fill(colour, 130, "#303030", 0.4))
+        (f"\"change\" = '{change}'", labels[change], _fill(colour, 130, _BORDER_COLOUR, 0.4))
         for change, colour in (colours | {"not_surveyed": UNKNOWN_COLOUR}).items()
     ]
     return _vector(rules, label="field")
@@ -106,6 +119,7 @@ def _vector(
     label: str | None = None,
     farthest_scale: int = 0,
     review_choices: dict[str, str] | None = None,
+    opacity: float = 1,
 ) -> str:
     root = Element(
         "qgis", version="3.40.0", labelsEnabled=str(int(bool(label))), minScale=str(farthest_scale), maxScale="0"
@@ -113,13 +127,16 @@ def _vector(
     root.set("hasScaleBasedVisibilityFlag", str(int(bool(farthest_scale))))
     renderer = SubElement(root, "renderer-v2", type="RuleRenderer")
     listed, symbols = SubElement(renderer, "rules", key="root"), SubElement(renderer, "symbols")
-    for number, (test, text, options) in enumerate(rules):
+    for number, (test, text, paints) in enumerate(rules):
         SubElement(listed, "rule", key=f"rule{number}", symbol=str(number), filter=test, label=text)
         symbol = SubElement(symbols, "symbol", type="marker" if points else "fill", name=str(number), alpha="1")
-        layer = SubElement(symbol, "layer", {"class": "SimpleMarker" if points else "SimpleFill", "enabled": "1"})
-        table = SubElement(layer, "Option", type="Map")
-        for name, value in options.items():
-            SubElement(table, "Option", name=name, type="QString", value=value)
+        for paint in paints:
+            layer = SubElement(symbol, "layer", {"class": paint.kind, "enabled": "1"})
+            _add_options(layer, paint.options)
+            if paint.filled_when:
+                fill = {"active": "true", "type": "3", "expression": f"if({paint.filled_when}, 'solid', 'no')"}
+                _add_options(SubElement(layer, "data_defined_properties"), {"properties": {"fillStyle": fill}})
+    SubElement(root, "layerOpacity").text = f"{opacity:g}"
     if label:
         settings = SubElement(SubElement(root, "labeling", type="simple"), "settings")
         style = SubElement(
@@ -134,18 +151,45 @@ def _vector(
         config = SubElement(SubElement(column, "editWidget", type="ValueMap"), "config")
         choices = SubElement(SubElement(config, "Option", type="Map"), "Option", name="map", type="List")
         for text, value in review_choices.items():
-            SubElement(SubElement(choices, "Option", type="Map"), "Option", name=text, type="QString", value=value)
+            _add_options(choices, {text: value})
     SubElement(root, "layerGeometryType").text = "0" if points else "2"
     return tostring(root, "unicode")
 
 
-def _fill(colour: str, alpha: int = 255, outline: str | None = None, width: float = 0.2) -> dict[str, str]:
+def _add_options(parent: Element, options: dict[str, Any], **named: Any) -> None:
+    table = SubElement(parent, "Option", type="Map", **named)
+    for name, value in options.items():
+        if isinstance(value, dict):
+            _add_options(table, value, name=name)
+        else:
+            SubElement(table, "Option", name=name, type="QString", value=value)
+
+
+def _fill(colour: str, alpha: int = 255, outline: str | None = None, width: float = 0.2, **more: str) -> list[Paint]:
     edge = {"outline_color": _rgba(outline), "outline_width": str(width)} if outline else {"outline_style": "no"}
-    return {"color": _rgba(colour, alpha)} | edge
+    return [Paint("SimpleFill", {"color": _rgba(colour, alpha)} | edge | more)]
 
 
-def _marker(colour: str) -> dict[str, str]:
-    return _fill(colour, outline=QUADRAT_COLOUR, width=0.4) | {"name": "square", "size": "1.8"}
+def _line(colour: str, width: float, **more: str) -> list[Paint]:
+    return [Paint("SimpleLine", {"line_color": _rgba(colour), "line_width": str(width), "joinstyle": "round"} | more)]
+
+
+def _seamless(colour: str) -> list[Paint]:
+    """Without a hairline of their own colour, anti-aliasing lets the background show between cells."""
+    return _fill(colour, outline=colour, width=0)
+
+
+def _field(colour: str, cell_m: float) -> list[Paint]:
+    """A rim, which leaves the cells' colours true. It is filled from where a cell is too small to see."""
+    far = f"coalesce(@map_scale, 0) > {cell_m / _SCREEN_PIXEL_M:.0f}"
+    fill = _fill(colour, 220)[0]._replace(filled_when=far)
+    rims = _line("#ffffff", 2.8, draw_inside_polygon="1") + _line(colour, 2.2, draw_inside_polygon="1")
+    return [*rims, fill, *_line(_BORDER_COLOUR, 0.4)]
+
+
+def _marker(colour: str) -> list[Paint]:
+    (paint,) = _fill(colour, outline=QUADRAT_COLOUR, width=0.4, name="square", size="1.8")
+    return [paint._replace(kind="SimpleMarker")]
 
 
 def _rgba(colour: str, alpha: int = 255) -> str:

@@ -4,11 +4,12 @@ import subprocess
 import sys
 
 import pytest
+import shapely
 from click.testing import CliRunner
 
 import filmmap
 from filmmap.cli import main
-from tests.support.ground import Photo, scatter
+from tests.support.ground import Photo, scatter, to_local
 
 
 def run(*arguments):
@@ -31,6 +32,7 @@ def test_inspect_as_json_and_as_a_table(photo):
     (row,) = json.loads(run("inspect", photo, "--json").stdout)
     assert (row["name"], row["yaw"], row["pitch"], row["status"], row["reason"]) == (photo.name, 30, -90, "used", None)
     assert row["gsd_mm"] == pytest.approx(5000 / 1100)
+    assert to_local(shapely.from_wkt(row["footprint"]), 4326).hausdorff_distance(Photo(yaw=30).footprint()) < 0.02
     assert photo.name in run("inspect", photo).stdout
 
 

@@ -62,14 +62,19 @@ def test_survey_of_a_video_with_no_position(qgis, perfect, folder):
     flying = Flying(((0, 0, 0), (1, 1.5, 0.5)), size=(640, 360), rate=8)
     land = Land((-3, -3, 5, 4), scatter(flying.seen().buffer(-0.15)))
     video = save_video(folder / "视频 1.mp4", pictures(land, flying), flying)
-    results, log = qgis.run("survey", INPUT=video, HEIGHT=3, MODEL=perfect, ANNOTATE=True, OUTPUT=folder / "out")
+    options = {"HEIGHT": 3, "PITCH": -90, "MODEL": perfect, "ANNOTATE": True}
+    results, log = qgis.run("survey", INPUT=video, OUTPUT=folder / "out", **options)
     assert results["PIECES"] == summary(folder / "out")["pieces"] > 0 and "CELLS_LAYER" not in results
     assert "--annotate" in logged_command(log) and list((folder / "out").rglob("*.mp4"))
 
 
 def test_the_sample_flight_in_a_chinese_qgis(qgis, plugin_zip, surveyed, folder):
     chinese = Qgis(qgis.prefix, qgis.home, "chinese", "zh_CN").install(plugin_zip)
-    assert "地块边界" in chinese.process("help", "filmmap:survey").stdout
+    described = chinese.profile / "python/plugins/filmmap/commands.json"
+    text = described.read_text(encoding="utf-8")
+    described.write_text(text.replace("Language of the results.", "Not yet {translated}."), encoding="utf-8")
+    shown = chinese.process("help", "filmmap:survey").stdout
+    assert "地块边界" in shown and "Not yet {translated}" in shown
     results, log = chinese.run("sample", OUTPUT=folder)
     assert results["PIECES"] == summary(surveyed)["pieces"] and "--lang zh" in log
 
@@ -84,6 +89,8 @@ def test_inspect(qgis, command, flight, folder):
     assert [shape.x for shape in shapely.from_wkb(points["geometry"]) if shape] == [
         r["lon"] for r in expected if r["lon"]
     ]
+    footprints = shapely.from_wkb(table(folder / "范围.gpkg")["geometry"])
+    assert shapely.contains(footprints, shapely.from_wkb(points["geometry"])).sum() == 30
 
 
 def test_inspect_does_not_overwrite_a_users_file(qgis, flight, folder):
