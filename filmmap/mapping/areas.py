@@ -2,10 +2,9 @@
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from filmmap.layer import Layer
+from filmmap.linking import linked_groups
 
 _LEAST_GAP_M, _MOST_GAP_M = 30, 200
 
@@ -17,7 +16,7 @@ def areas_flown(regions: np.ndarray) -> Layer:
     _, gaps = tree.query_nearest(boxes, return_distance=True, exclusive=True, all_matches=False)
     reach = np.clip(2.5 * np.median(gaps) if len(gaps) else 0, _LEAST_GAP_M, _MOST_GAP_M)
     first, second = tree.query(boxes, "dwithin", reach)
-    count, area_of = connected_components(coo_array((np.ones(len(first)), (first, second))), directed=False)
+    area_of = linked_groups(first, second, len(regions))
     order = np.argsort(area_of, kind="stable")
     hulls = shapely.convex_hull(shapely.geometrycollections(regions[order], indices=area_of[order]))
-    return Layer({"field": np.array([f"A{number}" for number in range(1, count + 1)], dtype=object), "geometry": hulls})
+    return Layer({"field": np.array([f"A{index + 1}" for index in range(len(hulls))], dtype=object), "geometry": hulls})

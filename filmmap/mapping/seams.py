@@ -2,10 +2,9 @@
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from filmmap.layer import Layer
+from filmmap.linking import linked_groups
 from filmmap.mapping.outlines import lengths_of
 
 
@@ -17,8 +16,7 @@ def join_across_seams(parts: Layer, view_of: np.ndarray, pixel_m: np.ndarray) ->
     first, second = pairs[:, view_of[pairs[0]] < view_of[pairs[1]]]
     shapely.prepare(outlines[first])
     linked = shapely.dwithin(outlines[first], outlines[second], 0.75 * pixel_m[first])
-    links = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(parts),) * 2)
-    _, piece_of = connected_components(links, directed=False)
+    piece_of = linked_groups(first[linked], second[linked], len(parts))
 
     order = np.lexsort((-parts["area_cm2"], piece_of))
     counts = np.bincount(piece_of)

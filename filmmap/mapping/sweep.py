@@ -1,6 +1,7 @@
 """Measuring a whole flight: each patch of ground once, by the best view of it that passes screening."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -79,8 +80,9 @@ class Sweep:
 
     def measure_mosaic(self, mosaic: Orthomosaic, crs: CRS) -> None:
         taken = shapely.STRtree([view.region for view in self.views])
-        _ = mosaic.content_hash  # Read once here, not by every worker.
-        views = self._measure_all(mosaic.blocks(crs, self.model.resolution_mm, taken), f"Finding film in {mosaic.name}")
+        blocks = mosaic.blocks(crs, self.model.resolution_mm, taken)
+        with closing(mosaic.reader):
+            views = self._measure_all(blocks, f"Finding film in {mosaic.name}")
         if mosaic.name not in self.reasons:
             self.views += views
             if not views:

@@ -2,8 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +14,7 @@ import rasterio.features
 import shapely
 from affine import Affine
 from pyproj import CRS
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.windows import Window
 
 from filmmap.errors import UnusableImage
@@ -24,13 +22,13 @@ from filmmap.result_folder import sha256_of
 from filmmap.sources.bands import Bands, read_bands
 from filmmap.sources.crs import EARTH, WGS84, reprojected, transformer
 from filmmap.sources.ownership import without_slivers
+from filmmap.sources.raster_reader import CACHE_BYTES, RasterReader, reading
 from filmmap.sources.view import COARSEST_MM, CONTEXT_PIXELS, View, transformed
 
 MOST_PIXELS = 10**11
 _FINEST_MM = 0.1
 _BLOCK_SIDE = 2048
 _MOST_SOURCE_SIDE = 4096
-_GDAL_CACHE_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,12 @@ class Orthomosaic:
     transform: Affine
     crs: CRS
     bands: Bands
+    strip_row_bytes: int
+    """What decoding one row of a window costs in a file that is stored in strips; 0 in a tiled one."""
+
+    @cached_property
+    def reader(self) -> RasterReader:
+        return RasterReader(self.path, self.bands)
 
     @cached_property
     def centre(self) -> tuple[float, float]:
@@ -78,6 +82,10 @@ class Orthomosaic:
         # A whole number of source pixels makes CONTEXT_PIXELS of the view, so all blocks share one grid.
         unit = np.rint(CONTEXT_PIXELS * max(resolution_mm, *self.pixel_mm) / self.pixel_mm).astype(int)
         across, down = unit * max(1, min(_BLOCK_SIDE // CONTEXT_PIXELS, _MOST_SOURCE_SIDE // unit.max()))
+        if self.strip_row_bytes:
+            # The strips under a row of blocks must stay in the cache, or each block would decode them again.
+            down = min(down, unit[1] * max(4, int(0.8 * CACHE_BYTES / self.strip_row_bytes / unit[1]) - 2))
+        _ = self.content_hash, self.reader  # Made once here, not by each worker.
         return [
             Block(
                 self,
@@ -103,6 +111,10 @@ class Block:
     def name(self) -> str:
         return self.mosaic.name
 
+    @property
+    def path(self) -> Path:
+        return self.mosaic.path
+
     def content_hash(self) -> str:
         return self.mosaic.content_hash
 
@@ -113,8 +125,7 @@ class Block:
         whole = Window(0, 0, self.mosaic.width, self.mosaic.height)
         (col, row, width, height), (across, down) = self.window.flatten(), self.unit
         padded = Window(col - across, row - down, width + 2 * across, height + 2 * down).intersection(whole)
-        with _opened(self.mosaic.path) as dataset:
-            pixels, seen = self.mosaic.bands.read(dataset, padded)
+        pixels, seen = self.mosaic.reader.read(padded)
         left, top = col - padded.col_off, row - padded.row_off
         region = self._region(seen[top : top + height, left : left + width])
         if region.is_empty:
@@ -163,13 +174,20 @@ class Block:
 
 def read_orthomosaic(name: str, path: Path) -> Orthomosaic:
     """Raises UnusableImage."""
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), _opened(path) as dataset:
+    with (
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        reading(),
+        rasterio.open(path) as dataset,
+    ):
         if dataset.width * dataset.height > MOST_PIXELS:
             raise UnusableImage(f"too large: the limit is {MOST_PIXELS // 10**9} gigapixels; cut it into parts")
         crs = CRS.from_user_input(dataset.crs) if dataset.crs else None
         if crs is None or not (crs.is_projected or crs.is_geographic) or dataset.transform.is_identity:
             raise UnusableImage("no CRS or georeferencing; export it as a GeoTIFF with its CRS, or assign one in QGIS")
-        mosaic = Orthomosaic(name, path, dataset.width, dataset.height, dataset.transform, crs, read_bands(dataset))
+        in_strips = dataset.block_shapes[0][1] >= dataset.width
+        row_bytes = in_strips * dataset.width * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+        layout = dataset.width, dataset.height, dataset.transform, crs, read_bands(dataset), row_bytes
+        mosaic = Orthomosaic(name, path, *layout)
     if not (np.isfinite(mosaic.centre).all() and mosaic.pixel_mm.min() >= _FINEST_MM):
         raise UnusableImage("its coordinates do not fit its CRS; assign the right CRS in QGIS")
     if mosaic.gsd_mm > COARSEST_MM * 1.001:
@@ -182,16 +200,11 @@ def read_orthomosaic(name: str, path: Path) -> Orthomosaic:
 
 def is_georeferenced(path: Path) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), _opened(path) as dataset:
+        with (
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            reading(),
+            rasterio.open(path) as dataset,
+        ):
             return not dataset.transform.is_identity
     except UnusableImage:
         return False
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[rasterio.DatasetReader]:
-    try:
-        with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE_BYTES), rasterio.open(path) as dataset:
-            yield dataset
-    except RasterioError as error:
-        raise UnusableImage(f"unreadable: damaged or cut short ({error.__cause__ or error}); copy it again") from None
