@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import nn
 
 from filmmap.progress import reporting
@@ -14,6 +12,7 @@ from filmmap.training.export import export
 from filmmap.training.image_sets import Split
 from filmmap.training.loop import Recipe, film_logits, fit
 from filmmap.training.network import PRETRAINED, FilmNet
+from filmmap.training.pretrained import pretrained_weights
 from filmmap.training.scoring import score
 from filmmap.training.shipped_crops import shipped_crops
 
@@ -39,7 +38,7 @@ def main(image_sets: Path, output: Path, steps: int, validate: bool, bfloat16: b
     recipe = Recipe(steps, learning_rate=3e-3, bfloat16=bfloat16)
     torch.manual_seed(recipe.seed)
     network = FilmNet()
-    network.start_from_imagenet(load_file(hf_hub_download(PRETRAINED, "model.safetensors")))
+    network.start_from_imagenet(pretrained_weights(PRETRAINED))
     splits: tuple[Split, ...] = ("train",) if validate else ("train", "validation")
     crops = shipped_crops(image_sets, splits, RESOLUTION_MM, recipe.seed)
     with reporting(True) as report:

@@ -1,4 +1,4 @@
-"""A trained network as an ONNX segmentor with Deepness metadata."""
+"""A trained network as an ONNX file with Deepness metadata."""
 
 import json
 import warnings
@@ -8,44 +8,74 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from filmmap.inference.metadata import FORMAT
+from filmmap.training.papers.yolo import Yolo
+
+TILE = 512
 
 
-def export(network: nn.Module, resolution_mm: float, path: Path, piece_threshold: float) -> None:
-    """Write `network`, and raise if onnxruntime disagrees with torch about it."""
-    # Deepness applies no activation, so the sigmoid goes into the graph.
-    segmentor = nn.Sequential(network, nn.Sigmoid()).eval()
+class RawDetections(nn.Module):
+    """A column for each cell: its box's centre and size, its score, and any mask coefficients."""
+
+    def __init__(self, network: Yolo) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        found = self.network(pixels)
+        first, last = found.boxes().chunk(2, 2)
+        columns = [(first + last) / 2, last - first, found.logits.sigmoid()[..., None]]
+        if found.coefficients is None:
+            return (torch.cat(columns, 2).transpose(1, 2),)
+        return torch.cat([*columns, found.coefficients], 2).transpose(1, 2), found.prototypes
+
+
+def export(
+    network: nn.Module, resolution_mm: float, path: Path, piece_threshold: float = 0, side: int | None = None
+) -> None:
+    """Write `network`, for tiles of `side` or else of any size, and raise if onnxruntime disagrees with torch."""
+    metadata: dict[str, object] = {
+        "class_names": {"0": "film"},
+        "resolution": resolution_mm / 10,
+        "tile_size": side or TILE,
+        "tiles_size": side or TILE,
+        "tiles_overlap": 12,
+        "filmmap_format": FORMAT,
+    }
+    finished: nn.Module
+    if isinstance(network, Yolo):
+        finished, outputs = RawDetections(network), ["boxes", "prototypes"] if network.prototypes else ["boxes"]
+        layout = "YOLO_Ultralytics_segmentation" if network.prototypes else "YOLO_Ultralytics"
+        metadata |= {"model_type": "Detector", "det_type": layout, "det_conf": 0.25, "det_iou_thresh": 0.5}
+    else:
+        # Deepness applies no activation, so the sigmoid goes into the graph.
+        finished, outputs = nn.Sequential(network, nn.Sigmoid()), ["film"]
+        metadata |= {"model_type": "Segmentor", "seg_thresh": 0.5, "piece_thresh": piece_threshold}
     sides = {0: "batch", 2: "height", 3: "width"}
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            segmentor,
-            (torch.zeros(1, 3, 64, 64),),
+            finished.eval(),
+            (torch.zeros(1, 3, side or 64, side or 64),),
             path,
             input_names=["rgb"],
-            output_names=["film"],
-            dynamic_axes={"rgb": sides, "film": sides},
+            output_names=outputs,
+            dynamic_axes=None if side else {"rgb": sides, "film": sides},
             opset_version=17,
             dynamo=False,
         )
-    metadata = {
-        "model_type": "Segmentor",
-        "class_names": {"0": "film"},
-        "resolution": resolution_mm / 10,
-        "tile_size": 512,
-        "tiles_size": 512,
-        "tiles_overlap": 12,
-        "seg_thresh": 0.5,
-        "piece_thresh": piece_threshold,
-        "filmmap_format": FORMAT,
-    }
     model = onnx.load(path)
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
     onnx.save(model, path)
+    _require_same_answers(finished, path, (side or 96, side or 160))
 
-    probe = torch.rand(1, 3, 96, 160, generator=torch.Generator().manual_seed(0))
-    exported = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(None, {"rgb": probe.numpy()})[
-        0
-    ]
-    np.testing.assert_allclose(exported, segmentor(probe).detach().numpy(), atol=1e-3)
+
+@torch.no_grad()
+def _require_same_answers(network: nn.Module, path: Path, shape: tuple[int, int]) -> None:
+    probe = torch.rand(1, 3, *shape, generator=torch.Generator().manual_seed(0))
+    session, expected = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]), network(probe)
+    expected = expected if isinstance(expected, tuple) else (expected,)
+    for exported, original in zip(session.run(None, {"rgb": probe.numpy()}), expected, strict=True):
+        # Boxes are in pixels, so the tolerance follows the size of the values.
+        np.testing.assert_allclose(exported, original.numpy(), rtol=1e-3, atol=1e-3)

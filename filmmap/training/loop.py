@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,10 +19,12 @@ from filmmap.mapping.photo import at_working_size
 from filmmap.progress import Report
 from filmmap.training.crops import CropMaker
 
-_NEW_CROPS = 12
 _REPLAY_BATCHES = 600
 _AVERAGE_EVERY = 8
 _CHECKPOINTS = 13
+
+Loss = Callable[[Any, Tensor, Tensor], Tensor]
+"""A network's output, each pixel's share of film and its weight, to what is minimised."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,17 @@ class Recipe:
     learning_rate: float
     seed: int = 0
     bfloat16: bool = False
+    new_crops: int = 12
+    """A batch is these, and as many earlier ones."""
+    mosaic: bool = False
+    """Join the crops in fours, for networks that look further than one crop."""
+    mine: bool = True
+    """At each checkpoint, look for false alarms to crop around."""
+    most_gradient: float | None = None
+
+
+def pixel_loss(logits: Tensor, film: Tensor, weights: Tensor) -> Tensor:
+    return dice_cross_entropy(logits[:, 0].float(), film, weights)
 
 
 def fit(
@@ -39,6 +53,7 @@ def fit(
     checkpoint: Path,
     report: Report,
     at_checkpoint: Callable[[nn.Module], None] = lambda _: None,
+    loss: Loss = pixel_loss,
 ) -> nn.Module:
     """Train `network`, going on from `checkpoint` if it exists, and return its averaged weights on the CPU."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
@@ -62,17 +77,21 @@ def fit(
     replay: deque[tuple[np.ndarray, ...]] = deque(maxlen=_REPLAY_BATCHES)
     for step in range(done + 1, recipe.steps + 1):
         # Making a crop costs as much as learning from it, so each is used again later, transposed.
-        replay.append(crops.batch(_NEW_CROPS))
+        replay.append(crops.batch(recipe.new_crops))
         earlier = replay[crops.rng.integers(len(replay))]
         batch = (np.concatenate([new, old.swapaxes(1, 2)]) for new, old in zip(replay[-1], earlier, strict=True))
-        pixels, film, weights = (torch.from_numpy(layer).to(device) for layer in batch)
+        pixels, film, weights = (
+            torch.from_numpy(_in_fours(layer) if recipe.mosaic else layer).to(device) for layer in batch
+        )
         warmed = step / min(300, recipe.steps / 10)
         for group in optimiser.param_groups:
             group["lr"] = recipe.learning_rate * min(warmed, (1 + math.cos(math.pi * step / recipe.steps)) / 2)
         with torch.autocast(device.type, torch.bfloat16, enabled=recipe.bfloat16):
-            logits = network(pixels.permute(0, 3, 1, 2) / 255)
+            output = network(pixels.permute(0, 3, 1, 2) / 255)
         optimiser.zero_grad()
-        dice_cross_entropy(logits[:, 0].float(), film, weights).backward()
+        loss(output, film, weights).backward()
+        if recipe.most_gradient:
+            nn.utils.clip_grad_norm_(network.parameters(), recipe.most_gradient, foreach=True)
         optimiser.step()
         if step % _AVERAGE_EVERY == 0 or step == recipe.steps:
             averaged.update_parameters(network)
@@ -81,7 +100,8 @@ def fit(
             torch.save({"step": step} | {name: part.state_dict() for name, part in parts.items()}, unfinished)
             unfinished.replace(checkpoint)
             at_checkpoint(averaged.module)
-            _mine_false_alarms(averaged.module, crops)
+            if recipe.mine:
+                _mine_false_alarms(averaged.module, crops)
         report("Training", step, recipe.steps)
     return averaged.module.cpu().eval()
 
@@ -101,6 +121,10 @@ def film_logits(network: nn.Module, resolution_mm: float, pixels: np.ndarray, gs
     padded = cv2.copyMakeBorder(reduced, 0, -height % 32, 0, -width % 32, cv2.BORDER_REFLECT)
     batch = torch.from_numpy(padded)[None].permute(0, 3, 1, 2).to(next(network.parameters()).device) / 255
     return cv2.resize(network.eval()(batch)[0, 0, :height, :width].cpu().numpy(), pixels.shape[1::-1])
+
+
+def _in_fours(crops: np.ndarray) -> np.ndarray:
+    return np.concatenate(np.split(np.concatenate(np.split(crops, 2), axis=1), 2), axis=2)
 
 
 def _mine_false_alarms(network: nn.Module, crops: CropMaker) -> None:

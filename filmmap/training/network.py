@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class WideDepthwise(nn.Conv2d):
@@ -44,8 +44,8 @@ class FilmNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor(_MEAN).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(_STD).view(1, 3, 1, 1))
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1))
         self.to_quarter = nn.Sequential(conv(3, 16, 3, 2), conv(16, 32, 3, 2), conv(32, 32))
         self.to_eighth = nn.Sequential(conv(32, 64, 3, 2), conv(64, 64))
         self.to_sixteenth = nn.Sequential(

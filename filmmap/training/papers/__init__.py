@@ -1,0 +1,1 @@
+"""Five published networks, rebuilt from their papers' texts. docs/papers.md says what had to be guessed."""
