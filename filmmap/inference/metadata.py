@@ -1,4 +1,4 @@
-"""What an ONNX file says about itself, in the keys that Deepness uses."""
+"""What an ONNX file says about itself, in the keys that Deepness and Ultralytics use."""
 
 import ast
 import json
@@ -33,6 +33,18 @@ class Metadata:
                 return parse(text)
         return text
 
+    @property
+    def kind(self) -> str:
+        return str(self.value("model_type", "task") or "Segmentor")
+
+    def tile_shape(self) -> tuple[int, int]:
+        """The height and width that it asks for, where its input leaves them free."""
+        side = self.number("tile_size", "tiles_size", least=16, most=4096) or self.value("imgsz") or 512
+        shape = side if isinstance(side, list | tuple) else (side, side)
+        if len(shape) != 2 or not all(_is_small_number(length) and 16 <= length <= 4096 for length in shape):
+            raise InputError(f"{self.path}: its metadata `imgsz` must be a height and a width from 16 to 4096.")
+        return int(shape[0]), int(shape[1])
+
     def number(self, *keys: str, least: float, most: float) -> float | None:
         value = self.value(*keys)
         if value is not None and not (isinstance(value, int | float) and least <= value <= most):
@@ -50,6 +62,8 @@ class Metadata:
     def class_names(self) -> list[dict[int, str]]:
         """For each output, the name of each class."""
         value = self.value("class_names", "names") or {}
+        if isinstance(value, list) and all(isinstance(name, str) for name in value):
+            value = dict(enumerate(value))
         try:
             return [
                 {int(key): str(name) for key, name in names.items()}

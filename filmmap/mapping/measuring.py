@@ -7,10 +7,10 @@ import numpy as np
 import shapely
 from affine import Affine
 
-from filmmap.inference.segmentor import Segmentor
-from filmmap.inference.tiling import film_scores
+from filmmap.inference.opening import Finder
 from filmmap.layer import Layer
-from filmmap.mapping.outlines import film_mask, lengths_of, trace_pieces
+from filmmap.mapping.finding import find_pieces
+from filmmap.mapping.outlines import lengths_of
 from filmmap.mapping.overlay import overlay_jpeg
 from filmmap.sources.view import CONTEXT_PIXELS, View, transformed
 
@@ -29,20 +29,18 @@ class Measurement:
     """From the unit square to the survey's CRS."""
 
 
-def measure(view: View, model: Segmentor, tile: int) -> Measurement:
+def measure(view: View, model: Finder, tile: int) -> Measurement:
     region = transformed(view.region, ~view.transform)
-    scores = film_scores(model, view.pixels, tile, region.convex_hull.buffer(CONTEXT_PIXELS / 4, quad_segs=1))
-    mask = film_mask(scores, model.threshold, view.seen)
-    traced = trace_pieces(mask, scores, model.piece_threshold)
+    wanted, pixel_cm = region.convex_hull.buffer(CONTEXT_PIXELS / 4, quad_segs=1), 100 * math.sqrt(view.pixel_m2)
+    found = find_pieces(model, view.pixels, 10 * pixel_cm, tile, wanted, view.seen)
 
     interior = region.buffer(-1.5, join_style="mitre")
     shapely.prepare([region, interior])
-    traced = traced.take(shapely.intersects(region, traced["geometry"]))
+    traced = found.pieces.take(shapely.intersects(region, found.pieces["geometry"]))
     outlines = traced["geometry"]
     on_seam = ~shapely.contains(interior, outlines)
     owned = np.ones(len(traced))
     owned[on_seam] = shapely.area(shapely.intersection(region, outlines[on_seam])) / shapely.area(outlines[on_seam])
-    pixel_cm = 100 * math.sqrt(view.pixel_m2)
     outlines = transformed(outlines, view.transform)
     pieces = Layer(
         {
@@ -54,7 +52,7 @@ def measure(view: View, model: Segmentor, tile: int) -> Measurement:
             "on_seam": on_seam,
         }
     )
-    photo, shown = overlay_jpeg(view.pixels, mask, _PHOTO_SIDE, view.seen)
+    photo, shown = overlay_jpeg(view.pixels, found.mask, _PHOTO_SIDE, view.seen)
     observed_m2 = region.area * view.pixel_m2
     return Measurement(
         view.region,

@@ -3,9 +3,7 @@
 Trains and scores whatever FOLDER does not hold yet.
 """
 
-import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 

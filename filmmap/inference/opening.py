@@ -1,0 +1,61 @@
+"""From the options of a command to the model, or the pair of models, that it runs."""
+
+import hashlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from filmmap.errors import InputError
+from filmmap.inference import detector, segmentor
+from filmmap.inference.detector import Detector
+from filmmap.inference.model import Model
+from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.session import ModelFile
+
+File = str | os.PathLike[str]
+
+
+class Pair:
+    """The detector's boxes are the pieces, and the film that `model` maps inside each is its area."""
+
+    measures_area = True
+
+    def __init__(self, model: Model, detector: Detector) -> None:
+        self.model, self.detector = model, detector
+        self.resolution_mm = min(model.resolution_mm, detector.resolution_mm)
+        self.settings = model.settings, detector.settings
+        # A calibration made with either alone does not suit the two together.
+        self.sha256 = hashlib.sha256((model.sha256 + detector.sha256).encode()).hexdigest()
+
+
+Finder = Model | Pair
+
+
+def open_finder(
+    model: File | None, detector: File | None = None, film_class: Collection[str] = (), resolution: float | None = None
+) -> Finder:
+    """`film_class` and `resolution` are for the user's files: beside a detector, the shipped model keeps its own."""
+    if not detector:
+        return _open(model, film_class, resolution)
+    mapper = _open(model, film_class, resolution) if model else Segmentor()
+    boxer = _open(detector, film_class, resolution)
+    if not isinstance(boxer, Detector):
+        raise InputError(f"{detector}: gives no boxes, so it cannot be the --detector. Give it as --model.")
+    if not mapper.measures_area:
+        raise InputError(f"{model}: gives only boxes. Beside --detector, --model must map film pixel by pixel.")
+    return Pair(mapper, boxer)
+
+
+def gives_boxes(finder: Finder) -> bool:
+    """Whether its pieces are boxes, not outlines."""
+    return isinstance(finder, Pair) or not finder.measures_area
+
+
+def _open(path: File | None, film_class: Collection[str], resolution: float | None) -> Model:
+    file = ModelFile.open(Path(path) if path else None)
+    kind = file.metadata.kind
+    if kind.lower() in detector.KINDS:
+        return Detector(file, film_class, resolution)
+    if kind.lower() in segmentor.KINDS:
+        return Segmentor(file, film_class, resolution)
+    raise InputError(f"{path}: {kind} models are not supported. Give a segmentor or a detector.")
