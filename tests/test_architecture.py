@@ -3,7 +3,10 @@ from pathlib import Path
 
 import filmmap
 
-STAGES = ["sources", "motion", "inference", "mapping", "assessment", "outputs", "simulation", "training", "jobs", "cli"]
+STAGES = [
+    *("sources", "motion", "inference", "mapping", "assessment", "outputs", "simulation"),
+    *("labels", "evaluation", "adapting", "training", "jobs", "cli"),
+]
 
 
 def test_imports_run_one_way():
