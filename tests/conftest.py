@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.detectors import play_detectors
 from tests.support.models import brightness_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -16,6 +17,13 @@ ROOT = Path(__file__).parents[1]
 def perfect(tmp_path_factory):
     """A model that finds exactly the white pieces that `tests.support.ground` draws."""
     return brightness_model(tmp_path_factory.mktemp("model") / "perfect.onnx")
+
+
+@pytest.fixture(scope="module")
+def played_detectors():
+    with pytest.MonkeyPatch.context() as patch:
+        play_detectors(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

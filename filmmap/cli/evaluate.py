@@ -12,6 +12,7 @@ from filmmap.cli.labelled import label_options, print_scores
 @label_options
 @click.option("-o", "--output", type=options.FOLDER, help="Folder for scores.json and a sheet of the worst errors.")
 @options.model
+@options.detector
 @options.film_class
 @options.resolution
 @options.workers

@@ -20,6 +20,9 @@ register = click.option(
     "--register/--no-register", default=True, show_default=True, help="Mend the poses of overlapping images."
 )
 model = click.option("--model", type=FILE, help="An ONNX model to use in place of the shipped one.")
+detector = click.option(
+    "--detector", type=FILE, help="An ONNX model whose boxes are the pieces. --model measures the film in each."
+)
 film_class = click.option(
     "--film-class", multiple=True, help="A class of --model that is film, by name or number. May be repeated."
 )

@@ -19,6 +19,17 @@ def print_summary(summary: dict[str, Any], folder: Path, say: Wording) -> None:
 
     images, totals = findings(summary, say)
     click.echo("\n".join([images, *(f"  {line}" for line in summarise_reasons(summary["skipped"])), totals, ""]))
+    if summary["coverage_pct"] is None:
+        counts = {
+            "field": (say("Field"), ""),
+            "pieces": (say("Pieces"), ","),
+            "pieces_per_m2": (say("Pieces per m²"), ".2f"),
+        }
+        print_fields([row for row in summary["fields"] if row["observed_m2"]], counts, say)
+        print_lines(
+            [], summary, say("Results are in {folder}: open counts.csv, or survey.gpkg in QGIS.", folder=folder), say
+        )
+        return
     labels = state_labels(say)
     rows = [
         row

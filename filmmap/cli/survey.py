@@ -35,6 +35,7 @@ from filmmap.language import Wording
 @click.option("--cell", default=1.0, show_default=True, help="Side of a map cell in metres.")
 @click.option("--crs", help="Metric CRS of the results.  [default: the CGCS2000 3-degree zone in China, else UTM]")
 @options.model
+@options.detector
 @options.film_class
 @options.resolution
 @click.option(

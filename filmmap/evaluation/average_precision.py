@@ -10,11 +10,12 @@ from faster_coco_eval import COCO, COCOeval_faster
 from filmmap.evaluation.comparison import Comparison
 
 
-def average_precisions(comparisons: Sequence[Comparison]) -> dict[str, float]:
+def average_precisions(comparisons: Sequence[Comparison], outlines: bool = True) -> dict[str, float]:
+    """`outlines` is False where the pieces found are boxes."""
     scores = {}
     for name, kind, photos in (
         ("box", "bbox", comparisons),
-        ("mask", "segm", [c for c in comparisons if c.has_outlines]),
+        ("mask", "segm", [c for c in comparisons if outlines and c.has_outlines]),
     ):
         scores[f"{name}_map50"], scores[f"{name}_map50_95"] = _evaluate(photos, kind)
     return scores

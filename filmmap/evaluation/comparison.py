@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.opening import Finder
 from filmmap.labels.example import BOXED, FILM, GROUND, IGNORED, LabelledPhoto
 from filmmap.layer import Layer
 from filmmap.mapping.outlines import trace_pieces
@@ -24,7 +24,7 @@ class Comparison:
     found_pieces: Layer
 
 
-def compare_with_labels(model: Segmentor, photo: LabelledPhoto) -> tuple[Comparison, np.ndarray]:
+def compare_with_labels(model: Finder, photo: LabelledPhoto) -> tuple[Comparison, np.ndarray]:
     """The comparison, and the mask that the model gave."""
     found = find_film(model, photo.pixels, photo.gsd_mm)
     film = (photo.labels == FILM).view(np.uint8)
@@ -32,10 +32,20 @@ def compare_with_labels(model: Segmentor, photo: LabelledPhoto) -> tuple[Compari
     boxes = shapely.box(*np.reshape(photo.boxes, (-1, 4)).T)
     cols, rows = shapely.get_coordinates(shapely.point_on_surface(found.pieces["geometry"])).astype(int).T
     judged = found.pieces.take(photo.labels[rows, cols] != IGNORED)
-    counts, size = pixel_counts(found.mask, photo.labels), (film.shape[1], film.shape[0])
+    mask = found.mask if model.measures_area else _as_if_outlined(found.pieces, photo.labels)
+    counts, size = pixel_counts(mask, photo.labels), (film.shape[1], film.shape[0])
     return Comparison(
         photo.name, counts, BOXED not in photo.labels, size, np.concatenate([outlines, boxes]), judged
-    ), found.mask
+    ), mask
+
+
+def _as_if_outlined(boxes: Layer, labels: np.ndarray) -> np.ndarray:
+    """For the sheet of errors: the ground in a box is a mistake only if the box holds no film."""
+    mask = np.zeros(labels.shape, np.uint8)
+    for left, top, right, bottom in np.rint(shapely.bounds(boxes["geometry"])).astype(int):
+        film = np.isin(labels[top:bottom, left:right], (FILM, BOXED))
+        mask[top:bottom, left:right] |= film if film.any() else True
+    return mask
 
 
 def pixel_counts(found: np.ndarray, labels: np.ndarray) -> np.ndarray:

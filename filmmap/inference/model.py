@@ -9,7 +9,7 @@ import numpy as np
 from filmmap.errors import InputError, require_between
 from filmmap.inference.classes import is_film_name
 from filmmap.inference.metadata import FORMAT
-from filmmap.inference.session import ModelFile
+from filmmap.inference.session import SHIPPED_MODEL, ModelFile
 from filmmap.result_folder import sha256_of
 
 STRIDE = 32
@@ -72,6 +72,18 @@ class Model(ABC):
         self.margin = min(max(STRIDE, round(overlap * side / 2)), side // 4)
         """Pixels at a tile's edge whose scores are not used."""
         self._read_layout()
+
+    def facts(self) -> dict[str, object]:
+        """What a survey records of it."""
+        return {
+            "name": self.path.name,
+            "sha256": self.sha256,
+            "shipped": self.path == SHIPPED_MODEL,
+            "resolution_mm": self.resolution_mm,
+            "threshold": self.threshold,
+            "measures_area": self.measures_area,
+            "license": self.metadata.entries.get("license"),
+        }
 
     @abstractmethod
     def scores(self, tile: np.ndarray) -> np.ndarray:

@@ -27,6 +27,11 @@ class Pair:
         # A calibration made with either alone does not suit the two together.
         self.sha256 = hashlib.sha256((model.sha256 + detector.sha256).encode()).hexdigest()
 
+    def facts(self) -> dict[str, object]:
+        model, detector = self.model.facts(), self.detector.facts()
+        together = {"name": f"{model['name']} + {detector['name']}", "sha256": self.sha256}
+        return model | together | {"parts": [model, detector]}
+
 
 Finder = Model | Pair
 

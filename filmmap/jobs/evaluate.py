@@ -14,7 +14,7 @@ from filmmap.evaluation.average_precision import average_precisions
 from filmmap.evaluation.comparison import Comparison, compare_with_labels
 from filmmap.evaluation.error_sheet import error_sheet, worst_spot
 from filmmap.evaluation.metrics import intervals, pixel_scores
-from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.opening import Finder, gives_boxes, open_finder
 from filmmap.jobs.labelled import File, LabelOptions, read_labelled
 from filmmap.labels.example import Example
 from filmmap.progress import Report, in_parallel, reporting
@@ -28,6 +28,7 @@ def evaluate(
     output: File | None = None,
     *,
     model: File | None = None,
+    detector: File | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
     workers: int | None = None,
@@ -36,12 +37,12 @@ def evaluate(
 ) -> dict[str, Any]:
     """Return the scores. With `output`, also write scores.json and errors.html into that folder."""
     require_between("--workers", workers, 1, 256)
-    detector = Segmentor(Path(model) if model else None, film_class, resolution)
+    finder = open_finder(model, detector, film_class, resolution)
     with (
         reporting(progress) as report,
-        read_labelled(Path(data), detector.resolution_mm, report, **label_options) as (examples, unlabelled),
+        read_labelled(Path(data), finder.resolution_mm, report, **label_options) as (examples, unlabelled),
     ):
-        result, sheet = score_examples(detector, examples, workers, report)
+        result, sheet = score_examples(finder, examples, workers, report)
     result |= {"photos_without_labels": unlabelled}
     if output:
         with result_folder(Path(output), "evaluate") as folder:
@@ -54,7 +55,7 @@ def evaluate(
 
 
 def score_examples(
-    model: Segmentor, examples: Sequence[Example], workers: int | None, report: Report
+    model: Finder, examples: Sequence[Example], workers: int | None, report: Report
 ) -> tuple[dict[str, Any], str]:
     """The scores, and the sheet of the worst errors as HTML."""
 
@@ -70,7 +71,9 @@ def score_examples(
         comparisons.append(comparison)
         worst = heapq.nlargest(_WORST_SHOWN, [*worst, (wrong_cm2, comparison.name, picture)])
     counts, outlined = np.array([c.counts for c in comparisons]), np.array([c.has_outlines for c in comparisons])
-    scores = pixel_scores(counts, outlined) | average_precisions(comparisons)
+    # A box is not an area, so with boxes alone no pixel is scored.
+    counts *= model.measures_area
+    scores = pixel_scores(counts, outlined) | average_precisions(comparisons, outlines=not gives_boxes(model))
     result = {"format": 1, "model_sha256": model.sha256, "photos": len(comparisons)}
     result |= {name: None if math.isnan(value) else value for name, value in scores.items()}
     sheet = error_sheet([(f"{name}: {wrong:,.0f} cm² wrong", picture) for wrong, name, picture in worst if wrong])

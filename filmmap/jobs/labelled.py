@@ -90,7 +90,7 @@ def read_labelled(
 def _options_of_survey(labels: Path, poses: File | None) -> dict[str, Any]:
     """Marks made in a survey's own GeoPackage line up only with imagery that is placed as it was then."""
     try:
-        provenance = StoredSurvey.open(labels).provenance
+        provenance = StoredSurvey.open(labels, needs_coverage=False).provenance
     except InputError:
         return {}
     if "poses_file" in provenance and not poses:

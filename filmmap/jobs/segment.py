@@ -1,19 +1,20 @@
 """Film masks for photos that have no position."""
 
-import csv
 import os
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
+import shapely
 from PIL import ExifTags, Image
 
 from filmmap.errors import InputError, UnusableImage, require_between
-from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.opening import Finder, gives_boxes, open_finder
+from filmmap.layer import Layer
 from filmmap.mapping.outlines import LEAST_PIXELS
 from filmmap.mapping.overlay import overlay_jpeg
 from filmmap.mapping.photo import find_film
-from filmmap.outputs.spreadsheet import as_text
+from filmmap.outputs.spreadsheet import write_csv
 from filmmap.progress import Report, in_parallel, reporting
 from filmmap.result_folder import result_folder
 from filmmap.sources.decoding import decode
@@ -33,6 +34,7 @@ def segment(
     *,
     gsd: float,
     model: str | os.PathLike[str] | None = None,
+    detector: str | os.PathLike[str] | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
     workers: int | None = None,
@@ -41,7 +43,7 @@ def segment(
     """Write a mask and an overlay for each photo, and return the rows of the table. `gsd` is in mm a pixel."""
     require_between("--gsd", gsd, 0.01, COARSEST_MM)
     require_between("--workers", workers, 1, 256)
-    detector = Segmentor(Path(model) if model else None, film_class, resolution)
+    finder = open_finder(model, detector, film_class, resolution)
     photos = find_imagery(inputs, PHOTO_SUFFIXES)
     stems = _distinct_stems(list(photos))
     with reporting(progress) as report, result_folder(Path(output), "segment") as folder:
@@ -50,7 +52,7 @@ def segment(
 
         def one(name: str) -> dict[str, Any]:
             try:
-                row = _segment_photo(photos[name], gsd, detector, folder.staging, stems[name])
+                row = _segment_photo(photos[name], gsd, finder, folder.staging, stems[name])
             except UnusableImage as error:
                 row = {"status": "skipped", "reason": str(error)}
             return dict.fromkeys(_COLUMNS) | row | {"name": name}
@@ -60,33 +62,42 @@ def segment(
             raise InputError(
                 "No photo can be read. " + ". ".join(summarise_reasons({r["name"]: r["reason"] for r in rows})) + "."
             )
-        # Excel needs the byte order mark to read Chinese.
-        with (folder.staging / TABLE).open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows([_COLUMNS, *(map(as_text, row.values()) for row in rows)])
+        write_csv(folder.staging / TABLE, _COLUMNS, (row.values() for row in rows))
         folder.publish(keep_earlier=True)
     return rows
 
 
-def _segment_photo(path: Path, gsd_mm: float, detector: Segmentor, folder: Path, stem: str) -> dict[str, Any]:
+def _segment_photo(path: Path, gsd_mm: float, finder: Finder, folder: Path, stem: str) -> dict[str, Any]:
     tags = read_tags(path)
-    pixels, shrunk_by = decode(path, detector.resolution_mm / gsd_mm)
-    found = find_film(detector, pixels, gsd_mm * shrunk_by, (tags.width, tags.height))
+    pixels, shrunk_by = decode(path, finder.resolution_mm / gsd_mm)
+    found = find_film(finder, pixels, gsd_mm * shrunk_by, (tags.width, tags.height))
+    shown = np.ascontiguousarray(found.mask[::shrunk_by, ::shrunk_by])
+    (folder / "overlays" / f"{stem}.jpg").write_bytes(overlay_jpeg(pixels, shown, _OVERLAY_SIDE)[0])
+    if gives_boxes(finder):
+        _write_boxes(folder / "boxes" / f"{stem}.csv", found.pieces, gsd_mm if finder.measures_area else None)
+    row = {"status": "used", "pieces": len(found.pieces)}
+    if not finder.measures_area:
+        return row
     # The mask keeps the photo's stored pixel order, and the tag that turns both the same way on screen.
     exif = Image.Exif()
     if (orientation := tags.number("Orientation")) in range(2, 9):
         exif[ExifTags.Base.Orientation] = int(orientation or 1)
     Image.fromarray(found.mask * np.uint8(255)).save(folder / f"{stem}.png", compress_level=1, exif=exif or None)
-    shown = np.ascontiguousarray(found.mask[::shrunk_by, ::shrunk_by])
-    (folder / "overlays" / f"{stem}.jpg").write_bytes(overlay_jpeg(pixels, shown, _OVERLAY_SIDE)[0])
     film_pixels = np.count_nonzero(found.mask)
-    return {
-        "status": "used",
+    return row | {
         "coverage_pct": round(100 * int(film_pixels) / found.mask.size, 4),
-        "pieces": len(found.pieces),
         "film_cm2": round(int(film_pixels) * gsd_mm**2 / 100, 2),
-        "smallest_piece_cm2": round(LEAST_PIXELS * max(gsd_mm, detector.resolution_mm) ** 2 / 100, 2),
+        "smallest_piece_cm2": round(LEAST_PIXELS * max(gsd_mm, finder.resolution_mm) ** 2 / 100, 2),
         "mask": f"{stem}.png",
     }
+
+
+def _write_boxes(path: Path, pieces: Layer, gsd_mm: float | None) -> None:
+    """Without `gsd_mm`, the film in each is unknown."""
+    path.parent.mkdir(exist_ok=True)
+    film_cm2 = (pieces["pixels"] * gsd_mm**2 / 100).round(2) if gsd_mm else [None] * len(pieces)
+    rows = zip(*shapely.bounds(pieces["geometry"]).round(1).T, pieces["score"].round(3), film_cm2, strict=True)
+    write_csv(path, ("left", "top", "right", "bottom", "score", "film_cm2"), rows)
 
 
 def _distinct_stems(names: list[str]) -> dict[str, str]:

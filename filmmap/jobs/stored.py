@@ -32,7 +32,7 @@ class StoredSurvey:
     provenance: dict[str, Any]
 
     @classmethod
-    def open(cls, given: str | os.PathLike[str]) -> "StoredSurvey":
+    def open(cls, given: str | os.PathLike[str], needs_coverage: bool = True) -> "StoredSurvey":
         """`given` is a survey's folder or its GeoPackage."""
         path = Path(given) if Path(given).is_file() else Path(given, GEOPACKAGE)
         if not path.is_file():
@@ -48,6 +48,10 @@ class StoredSurvey:
             )
         if missing := {"model", "cell_m", "rules", "lang", "calibration", "calibration_source"} - set(provenance):
             raise InputError(f"{path}: its provenance has lost {min(missing)}. Run the survey again.")
+        if needs_coverage and not provenance["model"].get("measures_area", True):
+            raise InputError(
+                f"{path}: holds counts of boxes and no coverage. Survey again with that model as --detector."
+            )
         return cls(path, read_crs(path, "observed"), provenance)
 
     def measurements(self) -> Measurements:

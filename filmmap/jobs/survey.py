@@ -14,9 +14,10 @@ import shapely
 
 from filmmap import __version__
 from filmmap.errors import InputError, require_between
-from filmmap.inference.segmentor import SHIPPED_MODEL, Segmentor
+from filmmap.inference.opening import open_finder
 from filmmap.inference.tiling import DEFAULT_TILE
 from filmmap.jobs.assessing import AssessingOptions, read_assessing
+from filmmap.jobs.counted import COUNTED_DELIVERABLES, deliver_counts, without_sizes
 from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
 from filmmap.jobs.frames_layer import frames_layer
 from filmmap.jobs.placing import Placing, place, rough_outlines
@@ -50,6 +51,7 @@ def survey(
     *,
     fields: File | None = None,
     model: File | None = None,
+    detector: File | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
     height: float | None = None,
@@ -84,7 +86,13 @@ def survey(
     if track and not register:
         raise InputError("--track follows pieces through registered images. Leave out --no-register.")
     inputs = as_paths(inputs)
-    detector = Segmentor(Path(model) if model else None, film_class, resolution)
+    finder = open_finder(model, detector, film_class, resolution)
+    if not finder.measures_area and any(assessing_options.get(key) for key in _NEEDING_A_MAP):
+        raise InputError(
+            f"{model}: gives only boxes, and weight needs coverage. "
+            "Give it as --detector, or leave out --quadrats and --calibration."
+        )
+    deliverables = DELIVERABLES if finder.measures_area else COUNTED_DELIVERABLES
     assessing = read_assessing(encoding, **assessing_options)
     with reporting(progress) as report:
         flight = read_flight(inputs, height, pitch, report, gsd, read_poses(poses, encoding))
@@ -107,11 +115,11 @@ def survey(
         annotated = [annotated_name(clip.name) for clip in flight.clips if annotate or not grid]
 
         with result_folder(Path(output), "survey") as folder:
-            folder.claim([*(DELIVERABLES if grid else UNPLACED_DELIVERABLES), *[BACKDROP] * mosaic, *annotated])
+            folder.claim([*(deliverables if grid else UNPLACED_DELIVERABLES), *[BACKDROP] * mosaic, *annotated])
             staging, stills = folder.staging, folder.staging / "stills"
             placing = place(flight, cameras, grid, stills, TRACKING if track else MAPPING, report)
             placing = placing.with_registration(workers, report, folder.private / "ties.npz") if register else placing
-            tools = detector, Store(folder.private / "measurements", (detector.settings, tile)), tile, workers, report
+            tools = finder, Store(folder.private / "measurements", (finder.settings, tile)), tile, workers, report
             sweep = TrackedSweep(*tools, groups=placing.groups, area_rule=track_area) if track else Sweep(*tools)
             shares = sweep.measure_frames(placing.flight, placing.cameras)
             for ortho in flight.mosaics:
@@ -125,6 +133,8 @@ def survey(
                 _provenance(sweep, flight, options, {"fields": fields, "poses": poses}),
             )
             provenance["nominal_scale"] = placing.scale_is_nominal
+            if not finder.measures_area:
+                pieces = map(without_sizes, pieces)
             if annotated:
                 pieces = _annotating(pieces, staging, placing, report)
             if grid:
@@ -133,7 +143,10 @@ def survey(
                 frames, observed = frames_layer(placing, sweep, grid), sweep.observed()
                 boundaries = boundaries or areas_flown(observed["geometry"])
                 measured = Measurements(grid, frames, observed, pieces, boundaries, provenance)
-                summary = deliver(staging, measured, cell, assessing, report)
+                if finder.measures_area:
+                    summary = deliver(staging, measured, cell, assessing, report)
+                else:
+                    summary = deliver_counts(staging, measured, cell, assessing.say)
             else:
                 summary = deliver_unplaced(staging, sweep, placing, pieces, provenance)
             if flight.clips:
@@ -166,7 +179,6 @@ def _nothing_usable(inputs: list[Path], reasons: dict[str, str]) -> InputError:
 def _provenance(
     sweep: Sweep, flight: Flight, options: dict[str, Any], tables: dict[str, File | None]
 ) -> dict[str, Any]:
-    model = sweep.model
     measured_now = {view.name for view in sweep.views if not view.reused}
     hashes = {view.name: view.content_hash for view in sweep.views}
     return {
@@ -174,13 +186,7 @@ def _provenance(
         "libraries": {name: version(name) for name in ("onnxruntime", "rasterio", "pyogrio", "shapely")}
         | {"opencv": cv2.__version__},
         "surveyed": datetime.now(UTC).isoformat(timespec="seconds"),
-        "model": {
-            "name": model.path.name,
-            "sha256": model.sha256,
-            "shipped": model.path == SHIPPED_MODEL,
-            "resolution_mm": model.resolution_mm,
-            "threshold": model.threshold,
-        },
+        "model": sweep.model.facts(),
         "options": options,
         "frames_reused": len(hashes) - len(measured_now),
         "input_sha256": hashes | {clip.name: sha256_of(clip.path) for clip in flight.clips},

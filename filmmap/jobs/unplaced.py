@@ -24,7 +24,8 @@ def deliver_unplaced(
 ) -> dict[str, Any]:
     found = Layer.joined([batch.without("geometry") for batch in pieces])
     count, film_m2 = len(found), float(found["area_cm2"].sum()) / 1e4
-    columns = {name: found[name].round(2) for name in ("area_cm2", "length_cm", "score")}
+    sized = sweep.model.measures_area
+    columns = {name: found[name].round(2) for name in (("area_cm2", "length_cm", "score") if sized else ("score",))}
     columns |= {name: found[name] for name in ("views", "frame", "photo") if name in found.columns}
     write_csv(folder / TABLE, ["id", *columns], zip(range(1, count + 1), *columns.values(), strict=True))
     observed_m2 = sum(view.observed_m2 for view in sweep.views)
@@ -32,8 +33,8 @@ def deliver_unplaced(
         "format": FORMAT,
         "placed": False,
         "observed_m2": observed_m2,
-        "film_m2": film_m2,
-        "coverage_pct": 100 * film_m2 / observed_m2,
+        "film_m2": film_m2 if sized else None,
+        "coverage_pct": 100 * film_m2 / observed_m2 if sized else None,
         "pieces": count,
         "frames_used": len(sweep.views),
         "frames_skipped": len(sweep.reasons),

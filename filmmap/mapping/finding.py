@@ -9,12 +9,15 @@ from affine import Affine
 
 from filmmap.inference.box_merging import film_boxes
 from filmmap.inference.detector import Detector
+from filmmap.inference.model import Model
 from filmmap.inference.opening import Finder, Pair
-from filmmap.inference.segmentor import Segmentor
 from filmmap.inference.tiling import DEFAULT_TILE, film_scores
 from filmmap.layer import Layer
 from filmmap.mapping.outlines import film_mask, trace_pieces
 from filmmap.sources.view import transformed
+
+Graded = tuple[np.ndarray, float]
+"""Scores that place the film's edge more finely than a mask does, and the level of that edge."""
 
 
 @dataclass(frozen=True)
@@ -23,19 +26,14 @@ class Found:
     """1 on film; or, from a model that does not measure area, in the boxes."""
     pieces: Layer
     """`geometry` in the mask's pixels, the `pixels` of the mask that are its own, and `score`."""
-    graded: tuple[np.ndarray, float] | None = None
-    """Scores that place the film's edge more finely than the mask does, and the level of that edge."""
+    graded: Graded | None = None
 
     def enlarged(self, width: int, height: int) -> "Found":
-        if self.mask.shape == (height, width):
-            return self
         scale = Affine.scale(width / self.mask.shape[1], height / self.mask.shape[0])
-        scores, level = self.graded or (self.mask.astype(np.float32), 0.5)
-        scores[(scores > level) & (self.mask == 0)] = 0
         pieces = self.pieces.adding(
             geometry=transformed(self.pieces["geometry"], scale), pixels=self.pieces["pixels"] * scale.determinant
         )
-        return Found(film_mask(cv2.resize(scores, (width, height)), level), pieces)
+        return Found(_enlarged(self.mask, self.graded, width, height), pieces)
 
 
 def find_pieces(
@@ -51,20 +49,17 @@ def find_pieces(
         # The two may work at different resolutions, so one of them may need the pixels reduced further.
         reduced, there, _ = _reduced(pixels, wanted, pixel_mm, finder.model.resolution_mm)
         scores = film_scores(finder.model, reduced, tile, there)
-        graded = (scores, finder.model.threshold) if isinstance(finder.model, Segmentor) else None
-        film = Found(film_mask(scores, finder.model.threshold), _NO_PIECES, graded).enlarged(*pixels.shape[1::-1]).mask
+        film = _enlarged(film_mask(scores, finder.model.threshold), _graded(finder.model, scores), *pixels.shape[1::-1])
         reduced, there, scale = _reduced(pixels, wanted, pixel_mm, finder.detector.resolution_mm)
         boxes, scores = film_boxes(finder.detector, reduced, there)
         found = _boxed(boxes / np.tile(scale, 2), scores, film if seen is None else film & seen)
         return Found(found.mask, found.pieces.take(found.pieces["pixels"] > 0))
     if isinstance(finder, Detector) and not finder.measures_area:
-        boxes, scores = film_boxes(finder, pixels, wanted)
-        found = _boxed(boxes, scores, np.ones(pixels.shape[:2], np.uint8))
+        found = _boxed(*film_boxes(finder, pixels, wanted), np.ones(pixels.shape[:2], np.uint8))
         return Found(found.mask, found.pieces.adding(pixels=shapely.area(found.pieces["geometry"])))
     scores = film_scores(finder, pixels, tile, wanted)
     mask = film_mask(scores, finder.threshold, seen)
-    pieces = trace_pieces(mask, scores, finder.piece_threshold)
-    return Found(mask, pieces, (scores, finder.threshold) if isinstance(finder, Segmentor) else None)
+    return Found(mask, trace_pieces(mask, scores, finder.piece_threshold), _graded(finder, scores))
 
 
 def at_working_size(
@@ -77,7 +72,17 @@ def at_working_size(
     return cv2.resize(pixels, (width, height), interpolation=interpolation)
 
 
-_NO_PIECES = Layer.from_rows([], geometry=object, pixels=int, score=float)
+def _graded(model: Model, scores: np.ndarray) -> Graded | None:
+    """An instance's score is the same all over its mask, and says nothing of where its edge is."""
+    return None if isinstance(model, Detector) else (scores, model.threshold)
+
+
+def _enlarged(mask: np.ndarray, graded: Graded | None, width: int, height: int) -> np.ndarray:
+    if mask.shape == (height, width):
+        return mask
+    scores, level = graded or (mask.astype(np.float32), 0.5)
+    scores[(scores > level) & (mask == 0)] = 0
+    return film_mask(cv2.resize(scores, (width, height)), level)
 
 
 def _reduced(

@@ -10,7 +10,7 @@ import shapely
 from pyproj import CRS
 
 from filmmap.errors import UnusableImage
-from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.opening import Finder
 from filmmap.layer import Layer, repeated
 from filmmap.mapping.measuring import Measurement, measure
 from filmmap.mapping.seams import join_across_seams
@@ -48,7 +48,7 @@ class Measured:
 
 @dataclass
 class Sweep:
-    model: Segmentor
+    model: Finder
     store: Store
     tile: int
     workers: int | None

@@ -47,6 +47,12 @@ def coverage_legend(say: Wording) -> Legend:
     return Legend(say("Surface coverage"), "coverage_pct", _COVERAGE_BREAKS, _COVERAGE_COLOURS, labels)
 
 
+def count_legend(say: Wording) -> Legend:
+    breaks = 1.0, 2.0, 5.0, 10.0, 20.0
+    labels = tuple(f"{span} /m²" for span in _spans(breaks))
+    return Legend(say("Pieces per m²"), "pieces_per_m2", breaks, _COVERAGE_COLOURS, labels)
+
+
 def error_legend(say: Wording) -> Legend:
     title = say("Standard error of the estimate")
     return Legend(title, "standard_error_pct", _ERROR_BREAKS, _ERROR_COLOURS, tuple(_spans(_ERROR_BREAKS)))

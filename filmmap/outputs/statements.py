@@ -20,8 +20,16 @@ def span(low: float | None, high: float | None, digits: int) -> str | None:
 
 
 def findings(summary: dict[str, Any], say: Wording) -> list[str]:
+    images = say(
+        "{used} images used, {skipped} skipped.", used=summary["frames_used"], skipped=summary["frames_skipped"]
+    )
+    if summary["coverage_pct"] is None:
+        counted = say(
+            "{observed:,.1f} m² seen, {pieces:,} pieces.", observed=summary["observed_m2"], pieces=summary["pieces"]
+        )
+        return [images, f"{counted}\n{only_boxes(say)}"]
     return [
-        say("{used} images used, {skipped} skipped.", used=summary["frames_used"], skipped=summary["frames_skipped"]),
+        images,
         say(
             "{observed:,.1f} m² seen, {film:,.2f} m² of film in {pieces:,} pieces: {coverage:.2f}% coverage.",
             observed=summary["observed_m2"],
@@ -103,6 +111,12 @@ def _rule_lines(summary: dict[str, Any], say: Wording) -> list[str]:
             limit=rules.limit,
         ),
     ]
+
+
+def only_boxes(say: Wording) -> str:
+    return say(
+        "This model gives only boxes, so there is no coverage, weight or verdict. For those, give it as --detector."
+    )
 
 
 def papers_units(say: Wording) -> str:

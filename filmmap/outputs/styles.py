@@ -15,6 +15,7 @@ from filmmap.outputs.legend import (
     UNKNOWN_COLOUR,
     VERDICT_COLOURS,
     Legend,
+    count_legend,
     coverage_legend,
     main_legend,
     state_labels,
@@ -75,6 +76,18 @@ def layer_styles(results: Results) -> dict[str, str]:
         "quadrats": _vector(
             [(f"\"status\" = '{s}'", labels[s], _marker(colour)) for s, colour in markers.items()], points=True
         ),
+    }
+
+
+def count_styles(cell_m: float, say: Wording) -> dict[str, str]:
+    """For a survey whose model gives only boxes."""
+    seen = f'"observed_m2" >= {least_seen_m2(cell_m)}'
+    cells = [(f"{seen} AND {test}", label, _fill(colour)) for test, label, colour in _class_filters(count_legend(say))]
+    return {
+        "cells": _vector([*cells, ("ELSE", say("Too little seen"), _fill(UNKNOWN_COLOUR, 70))]),
+        "pieces": _vector([("TRUE", say("Film"), _fill(FILM_COLOUR, 0, FILM_COLOUR))], farthest_scale=_CLOSE_SCALE),
+        "fields": _vector([("TRUE", say("Fields"), _fill(UNKNOWN_COLOUR, 0, "#303030", 0.4))], label="field"),
+        "frames": _vector([("TRUE", say("Photos"), _fill(UNKNOWN_COLOUR, 0, "#404040"))]),
     }
 
 

@@ -73,7 +73,7 @@ class PhotoPanel(gui.QgsDockWidget):
         photo = QPixmap() if name.anchor or ".." in name.parts else QPixmap(str(geopackage.parent / name))
         caption = str(facts.get("frame") or facts.get("name"))
         box = _box_in_photo(geopackage, feature, photo) if is_piece and not photo.isNull() else None
-        if is_piece:
+        if is_piece and isinstance(facts["length_cm"], float):  # A bare box has no size.
             caption += "\n" + tr("{area_cm2:.1f} cm², {length_cm:.1f} cm long, score {score:.2f}").format_map(facts)
         if photo.isNull():
             caption += "\n" + tr("{path} is missing. Keep it beside the GeoPackage.", path=name)

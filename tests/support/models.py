@@ -31,3 +31,14 @@ def brightness_model(path, classes=1, side=None, shrink=1, trim=0, midway=MIDWAY
     helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items() if value is not None})
     onnx.save(model, path)
     return path
+
+
+def with_class_numbers(path, metadata):
+    """Rewrite a brightness model of several classes to give the winning class, as Ultralytics' semantic ones do."""
+    model = onnx.load(path)
+    model.graph.node.append(helper.make_node("ArgMax", ["film"], ["best"], axis=1, keepdims=0))
+    model.graph.node.append(helper.make_node("Cast", ["best"], ["output0"], to=TensorProto.UINT8))
+    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("output0", TensorProto.UINT8, None))
+    helper.set_model_props(model, metadata)
+    onnx.save(model, path)
+    return path
