@@ -15,6 +15,7 @@ from filmmap.cli.labelled import label_options, print_scores
 @options.detector
 @options.film_class
 @options.resolution
+@options.device
 @options.workers
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def evaluate(as_json: bool, **given: Any) -> None:

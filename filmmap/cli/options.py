@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from filmmap.inference.devices import DEVICES
 from filmmap.language import LANGUAGES
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -28,6 +29,13 @@ film_class = click.option(
 )
 resolution = click.option(
     "--resolution", type=float, help="The pixel size that --model works at, in mm, if it does not say."
+)
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", *DEVICES]),
+    default="auto",
+    show_default=True,
+    help="What the model runs on; auto is the best that is installed.",
 )
 workers = click.option("--workers", type=int, help="Images worked on at once.  [default: one a core, up to 8]")
 encoding = click.option("--encoding", help="Text encoding of the sheet and of shapefiles, if it is detected wrongly.")

@@ -14,6 +14,7 @@ from filmmap.cli import options
 @options.detector
 @options.film_class
 @options.resolution
+@options.device
 @options.workers
 def segment(**given: Any) -> None:
     """Find film in photos that have no position."""

@@ -45,7 +45,9 @@ from filmmap.language import Wording
 @click.option(
     "--tile", default=768, show_default=True, help="Side of an inference tile in pixels, if the model allows a choice."
 )
+@options.device
 @options.workers
+@click.option("--scheduler", help="Address of a dask scheduler whose workers find the film. They must see the inputs.")
 def survey(**given: Any) -> None:
     """Map the film in a flight.
 

@@ -64,7 +64,7 @@ class Detector(Model):
 
     def _read_layout(self) -> None:
         metadata = self.metadata
-        outputs = [output.name for output in self._session.get_outputs()]
+        outputs = [output.name for output in self._file.session.get_outputs()]
         blank = self._run(np.full((*self.tile_shape, 3), 114, np.uint8), outputs)
         self._layout, self._classes, self.measures_area = identify(metadata, [np.shape(output) for output in blank])
         self._outputs, self._most_boxes, self._warned = outputs[:2], max(1, blank[0].shape[1]), False
@@ -84,4 +84,4 @@ class Detector(Model):
         self._most_iou = metadata.number("det_iou_thresh", least=0, most=1) or 0.7
         # A detector's anchors and its cap on boxes were set for one size, even where it accepts others.
         self.any_size = False
-        self.settings = self.sha256, self.resolution_mm, self._film
+        self.settings = self.sha256, self._file.device, self.resolution_mm, self._film

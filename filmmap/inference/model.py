@@ -10,7 +10,6 @@ from filmmap.errors import InputError, require_between
 from filmmap.inference.classes import is_film_name
 from filmmap.inference.metadata import FORMAT
 from filmmap.inference.session import SHIPPED_MODEL, ModelFile
-from filmmap.result_folder import sha256_of
 
 STRIDE = 32
 """Tiles of a free size are multiples of this, and start on multiples of it."""
@@ -33,19 +32,20 @@ class Model(ABC):
         resolution_mm: float | None = None,
     ) -> None:
         """`film_classes` (names or numbers) and `resolution_mm` override what the model's metadata says."""
-        file = source if isinstance(source, ModelFile) else ModelFile.open(source)
-        self._session, self.metadata = file.session, file.metadata
+        file = source if isinstance(source, ModelFile) else ModelFile(source)
+        self._file, self.metadata = file, file.metadata
         self._asked = set(film_classes)
         metadata = self.metadata
         self.path = path = metadata.path
-        self.sha256 = sha256_of(path)
+        self.sha256 = file.sha256
         if (metadata.number("filmmap_format", least=1, most=1e6) or FORMAT) > FORMAT:
             raise InputError(f"{path}: was made by a newer filmmap. Upgrade filmmap.")
-        inputs = self._session.get_inputs()
+        inputs = file.session.get_inputs()
         shape = inputs[0].shape if len(inputs) == 1 and inputs[0].type in _FLOAT_TYPES else []
         if len(shape) != 4 or (isinstance(shape[1], int) and shape[1] != 3):
             raise InputError(f"{path}: must take one float input of shape (batch, 3, height, width).")
-        self._input = inputs[0]
+        self._input_name, self._input_type = inputs[0].name, _FLOAT_TYPES[inputs[0].type]
+        self._batch_size = shape[0] if isinstance(shape[0], int) else 1
 
         require_between("--resolution", resolution_mm, 0.1, 25)
         stated_cm = metadata.number("resolution", least=0.01, most=1e5)
@@ -81,6 +81,7 @@ class Model(ABC):
             "shipped": self.path == SHIPPED_MODEL,
             "resolution_mm": self.resolution_mm,
             "threshold": self.threshold,
+            "device": self._file.device,
             "measures_area": self.measures_area,
             "license": self.metadata.entries.get("license"),
         }
@@ -97,12 +98,10 @@ class Model(ABC):
         batch = np.multiply(tile.transpose(2, 0, 1), self._gain, dtype=np.float32, order="C")[None]
         if self._shift.any():
             batch -= self._shift
-        if isinstance(self._input.shape[0], int) and self._input.shape[0] > 1:
-            batch = batch.repeat(self._input.shape[0], axis=0)
+        if self._batch_size > 1:
+            batch = batch.repeat(self._batch_size, axis=0)
         try:
-            return self._session.run(
-                outputs, {self._input.name: batch.astype(_FLOAT_TYPES[self._input.type], copy=False)}
-            )
+            return self._file.run(outputs, {self._input_name: batch.astype(self._input_type, copy=False)})
         except Exception as error:  # onnxruntime's errors share no other base
             raise InputError(
                 f"{self.path}: failed on a {tile.shape[1]} x {tile.shape[0]} tile ({error}). Export it again."

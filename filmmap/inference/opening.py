@@ -37,13 +37,17 @@ Finder = Model | Pair
 
 
 def open_finder(
-    model: File | None, detector: File | None = None, film_class: Collection[str] = (), resolution: float | None = None
+    model: File | None,
+    detector: File | None = None,
+    film_class: Collection[str] = (),
+    resolution: float | None = None,
+    device: str = "auto",
 ) -> Finder:
     """`film_class` and `resolution` are for the user's files: beside a detector, the shipped model keeps its own."""
     if not detector:
-        return _open(model, film_class, resolution)
-    mapper = _open(model, film_class, resolution) if model else Segmentor()
-    boxer = _open(detector, film_class, resolution)
+        return _open(model, film_class, resolution, device)
+    mapper = _open(model, film_class, resolution, device) if model else Segmentor(ModelFile(None, device))
+    boxer = _open(detector, film_class, resolution, device)
     if not isinstance(boxer, Detector):
         raise InputError(f"{detector}: gives no boxes, so it cannot be the --detector. Give it as --model.")
     if not mapper.measures_area:
@@ -56,8 +60,8 @@ def gives_boxes(finder: Finder) -> bool:
     return isinstance(finder, Pair) or not finder.measures_area
 
 
-def _open(path: File | None, film_class: Collection[str], resolution: float | None) -> Model:
-    file = ModelFile.open(Path(path) if path else None)
+def _open(path: File | None, film_class: Collection[str], resolution: float | None, device: str) -> Model:
+    file = ModelFile(Path(path) if path else None, device)
     kind = file.metadata.kind
     if kind.lower() in detector.KINDS:
         return Detector(file, film_class, resolution)

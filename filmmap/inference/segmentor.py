@@ -42,7 +42,7 @@ class Segmentor(Model):
         metadata = self.metadata
         if metadata.kind.lower() not in KINDS:
             raise InputError(f"{self.path}: is a {metadata.kind} model. Give one that maps film pixel by pixel.")
-        named = list(zip(self._session.get_outputs(), metadata.class_names(), strict=False))
+        named = list(zip(self._file.session.get_outputs(), metadata.class_names(), strict=False))
         output, names = next((pair for pair in named if self._film_among(pair[1], len(pair[1]))), named[0])
         self._output = output.name
         blank = np.full((*self.tile_shape, 3), 60, np.uint8)
@@ -56,7 +56,7 @@ class Segmentor(Model):
         self._choose_film(names, max(2, len(names)) if self._numbered else len(planes))
         self.threshold = 0.5 if self._numbered else metadata.number("seg_thresh", least=0, most=1) or 0.5
         self.piece_threshold = metadata.number("piece_thresh", least=0, most=1) or 0.0
-        self.settings = self.sha256, self.resolution_mm, self._output, self._film
+        self.settings = self.sha256, self._file.device, self.resolution_mm, self._output, self._film
 
     def _choose_film(self, names: dict[int, str], count: int) -> None:
         self._classes, self._film = count, self._film_among(names, count)

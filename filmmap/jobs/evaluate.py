@@ -31,13 +31,14 @@ def evaluate(
     detector: File | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
+    device: str = "auto",
     workers: int | None = None,
     progress: bool | Report = True,
     **label_options: Unpack[LabelOptions],
 ) -> dict[str, Any]:
     """Return the scores. With `output`, also write scores.json and errors.html into that folder."""
     require_between("--workers", workers, 1, 256)
-    finder = open_finder(model, detector, film_class, resolution)
+    finder = open_finder(model, detector, film_class, resolution, device)
     with (
         reporting(progress) as report,
         read_labelled(Path(data), finder.resolution_mm, report, **label_options) as (examples, unlabelled),

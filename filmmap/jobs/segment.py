@@ -37,13 +37,14 @@ def segment(
     detector: str | os.PathLike[str] | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
+    device: str = "auto",
     workers: int | None = None,
     progress: bool | Report = True,
 ) -> list[dict[str, Any]]:
     """Write a mask and an overlay for each photo, and return the rows of the table. `gsd` is in mm a pixel."""
     require_between("--gsd", gsd, 0.01, COARSEST_MM)
     require_between("--workers", workers, 1, 256)
-    finder = open_finder(model, detector, film_class, resolution)
+    finder = open_finder(model, detector, film_class, resolution, device)
     photos = find_imagery(inputs, PHOTO_SUFFIXES)
     stems = _distinct_stems(list(photos))
     with reporting(progress) as report, result_folder(Path(output), "segment") as folder:

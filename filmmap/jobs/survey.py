@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 import cv2
 import numpy as np
+import onnxruntime
 import shapely
 
 from filmmap import __version__
@@ -25,6 +26,7 @@ from filmmap.jobs.poses import read_poses
 from filmmap.jobs.unplaced import UNPLACED_DELIVERABLES, deliver_unplaced
 from filmmap.layer import Layer
 from filmmap.mapping.areas import areas_flown
+from filmmap.mapping.cluster import workers_at
 from filmmap.mapping.store import Store
 from filmmap.mapping.sweep import Sweep
 from filmmap.mapping.tally import require_few_cells
@@ -68,7 +70,9 @@ def survey(
     keep_column: tuple[str, ...] = (),
     encoding: str | None = None,
     tile: int = DEFAULT_TILE,
+    device: str = "auto",
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool | Report = True,
     **assessing_options: Unpack[AssessingOptions],
 ) -> dict[str, Any]:
@@ -86,7 +90,9 @@ def survey(
     if track and not register:
         raise InputError("--track follows pieces through registered images. Leave out --no-register.")
     inputs = as_paths(inputs)
-    finder = open_finder(model, detector, film_class, resolution)
+    if scheduler:
+        inputs, output = [path.absolute() for path in inputs], Path(output).absolute()
+    finder = open_finder(model, detector, film_class, resolution, device)
     if not finder.measures_area and any(assessing_options.get(key) for key in _NEEDING_A_MAP):
         raise InputError(
             f"{model}: gives only boxes, and weight needs coverage. "
@@ -94,7 +100,7 @@ def survey(
         )
     deliverables = DELIVERABLES if finder.measures_area else COUNTED_DELIVERABLES
     assessing = read_assessing(encoding, **assessing_options)
-    with reporting(progress) as report:
+    with reporting(progress) as report, workers_at(scheduler, workers) as crew:
         flight = read_flight(inputs, height, pitch, report, gsd, read_poses(poses, encoding))
         grid, cameras, boundaries = None, {}, None
         if flight.centre:
@@ -119,7 +125,7 @@ def survey(
             staging, stills = folder.staging, folder.staging / "stills"
             placing = place(flight, cameras, grid, stills, TRACKING if track else MAPPING, report)
             placing = placing.with_registration(workers, report, folder.private / "ties.npz") if register else placing
-            tools = finder, Store(folder.private / "measurements", (finder.settings, tile)), tile, workers, report
+            tools = finder, Store(folder.private / "measurements", (finder.settings, tile)), tile, crew, report
             sweep = TrackedSweep(*tools, groups=placing.groups, area_rule=track_area) if track else Sweep(*tools)
             shares = sweep.measure_frames(placing.flight, placing.cameras)
             for ortho in flight.mosaics:
@@ -183,8 +189,8 @@ def _provenance(
     hashes = {view.name: view.content_hash for view in sweep.views}
     return {
         "filmmap_version": __version__,
-        "libraries": {name: version(name) for name in ("onnxruntime", "rasterio", "pyogrio", "shapely")}
-        | {"opencv": cv2.__version__},
+        "libraries": {name: version(name) for name in ("rasterio", "pyogrio", "shapely")}
+        | {"onnxruntime": onnxruntime.__version__, "opencv": cv2.__version__},
         "surveyed": datetime.now(UTC).isoformat(timespec="seconds"),
         "model": sweep.model.facts(),
         "options": options,

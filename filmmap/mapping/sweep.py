@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from pyproj import CRS
 from filmmap.errors import UnusableImage
 from filmmap.inference.opening import Finder
 from filmmap.layer import Layer, repeated
+from filmmap.mapping.cluster import Workers
 from filmmap.mapping.measuring import Measurement, measure
 from filmmap.mapping.seams import join_across_seams
 from filmmap.mapping.store import Store
@@ -51,7 +53,7 @@ class Sweep:
     model: Finder
     store: Store
     tile: int
-    workers: int | None
+    workers: Workers
     report: Report
     views: list[Measured] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
@@ -139,18 +141,17 @@ class Sweep:
         return self._measure_all(shares, "Finding film")
 
     def _measure_all(self, sources: Sequence[ViewSource], stage: str) -> list[Measured]:
-        return [view for view in in_parallel(self._measure, sources, self.workers, self.report, stage) if view]
+        return [view for view in in_parallel(self._measure, sources, self.workers.count, self.report, stage) if view]
 
     def _measure(self, source: ViewSource) -> Measured | None:
         try:
-            content_hash = source.content_hash()
+            content_hash = self.workers.run(methodcaller("content_hash"), source)
             key = self.store.key(content_hash, source.placement())
             result = stored = self.store.load(key)
             if result is None:
-                view = source.view()
-                if view is None:
+                result = self.workers.run(_measure_source, source, self.model, self.tile)
+                if result is None:
                     return None
-                result = measure(view, self.model, self.tile)
                 self.store.save(key, result)
         except UnusableImage as error:
             self.reasons[source.name] = str(error)
@@ -159,6 +160,11 @@ class Sweep:
         return Measured(
             source.name, key, content_hash, bool(stored), result.region, result.observed_m2, result.pixel_mm, placed
         )
+
+
+def _measure_source(source: ViewSource, model: Finder, tile: int) -> Measurement | None:
+    view = source.view()
+    return None if view is None else measure(view, model, tile)
 
 
 def _finished(pieces: Layer) -> Layer:

@@ -1,6 +1,7 @@
 """A frame's share of the ground as a view."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,6 +27,10 @@ class FrameShare:
     @property
     def name(self) -> str:
         return self.frame.name
+
+    @property
+    def path(self) -> Path:
+        return self.frame.path
 
     def content_hash(self) -> str:
         try:

@@ -1,6 +1,7 @@
 """What every kind of imagery is turned into."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -34,6 +35,9 @@ class ViewSource(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def path(self) -> Path: ...
 
     def content_hash(self) -> str:
         """The SHA-256 of the file behind the view."""

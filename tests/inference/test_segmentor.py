@@ -1,9 +1,11 @@
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from filmmap import InputError
+from filmmap.inference.opening import open_finder
 from filmmap.inference.segmentor import Segmentor
 from filmmap.inference.tiling import film_scores
 from tests.support.ground import FILM, SOIL
@@ -62,3 +64,10 @@ def test_a_corrupt_file_is_refused(tmp_path):
     (tmp_path / "a.onnx").write_text("no")
     with pytest.raises(InputError, match="not a usable ONNX model"):
         Segmentor(tmp_path / "a.onnx")
+
+
+def test_a_device_is_recorded_and_one_that_is_not_installed_is_named(monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    assert open_finder(None).facts()["device"] == "cpu"
+    with pytest.raises(InputError, match="--device directml: needs onnxruntime-directml"):
+        open_finder(None, device="directml")
