@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,10 @@ class Metadata:
                 f"{self.path}: its metadata `{keys[0]}` is over {_LONGEST_VALUE} characters. Export it again."
             )
         for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            with (
+                suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError),
+                warnings.catch_warnings(action="ignore"),
+            ):
                 return parse(text)
         return text
 

@@ -26,7 +26,10 @@ class ModelFile:
     def __init__(self, path: Path | None = None, device: str = "auto") -> None:
         self.path = path = Path(path or SHIPPED_MODEL)
         self.session = _load(path, device)
-        self.metadata = Metadata(path, self.session.get_modelmeta().custom_metadata_map)
+        try:
+            self.metadata = Metadata(path, self.session.get_modelmeta().custom_metadata_map)
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: its metadata is not UTF-8 text. Export or copy it again.") from None
         self.sha256 = sha256_of(path)
         if device not in ("auto", self.device):
             raise InputError(f"--device {device}: did not start. Check its drivers, or give --device cpu.")

@@ -117,6 +117,8 @@ def _pix4d(path: Path, encoding: str | None) -> Listed:
         if photo := re.fullmatch(r"(.+\.\w{3,4}) (\d+) (\d+)", line):
             values = np.array(" ".join(lines[start + 1 : start + 10]).split(), float).reshape(26).tolist()
             matrix, (k1, k2, k3, p1, p2), place, rotation = values[:9], values[9:14], values[14:17], values[17:]
+            if not (np.isfinite(values).all() and min(matrix[0], matrix[4]) > 0):
+                raise ValueError(f"{photo[1]} has no usable camera")
             lon, lat = transformer(crs, WGS84).transform(*(offset + place)[:2])
             from_grid, to_grid = np.eye(3), ground_to_grid(crs, lon, lat)[1]
             from_grid[:2, :2] = np.linalg.inv(to_grid) * np.sqrt(abs(np.linalg.det(to_grid)))

@@ -37,7 +37,7 @@ from filmmap.outputs.annotated import annotated_name, write_annotated
 from filmmap.outputs.backdrop import BACKDROP, write_backdrop
 from filmmap.progress import Report, reporting
 from filmmap.result_folder import result_folder, sha256_of
-from filmmap.sources.boundaries import read_boundaries, require_overlap
+from filmmap.sources.boundaries import read_boundaries
 from filmmap.sources.camera import Camera
 from filmmap.sources.crs import survey_crs
 from filmmap.sources.discovery import Inputs, as_paths
@@ -108,9 +108,7 @@ def survey(
             cameras = {frame.name: Camera.of(frame, grid) for frame in flight.frames if not frame.reason}
             outlines = rough_outlines(flight, cameras, grid)
             require_few_cells(shapely.area(outlines[: len(outlines) - len(flight.clips)]).max(initial=0), cell)
-            boundaries = read_boundaries(Path(fields), grid, keep_column, encoding) if fields else None
-            if fields and boundaries:
-                require_overlap(Path(fields), boundaries, outlines)
+            boundaries = read_boundaries(Path(fields), grid, keep_column, encoding, outlines) if fields else None
         elif not flight.clips:
             raise _nothing_usable(inputs, {frame.name: frame.reason or "" for frame in flight.frames})
         elif fields or mosaic or any(value for key, value in assessing_options.items() if key in _NEEDING_A_MAP):

@@ -1,21 +1,24 @@
 """Field boundaries and their identifiers, from any vector file."""
 
 import re
+import tempfile
 import warnings
+import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from filmmap.errors import InputError
 from filmmap.layer import Layer
 from filmmap.sources.crs import reprojected
 from filmmap.sources.encoding import encoding_of
+from filmmap.sources.misplaced import likely_cause, with_stated_prefix
 from filmmap.sources.view import polygonal
 
 _PERSONAL = re.compile(
@@ -38,28 +41,33 @@ _NAME_COLUMNS = (
     "code",
 )
 _CODE_COLUMNS = {"dkbm", "bsm", "tbbh"}
+_READING_ERRORS = (RuntimeError, UnicodeError, OSError, EOFError, BadZipFile, zlib.error, shapely.errors.GEOSException)
+"""RuntimeError is the base of pyogrio's errors, and what a zip with a password raises."""
+_MOST_BYTES = 1 << 30
+_ZIPPED = (".shp", ".gpkg", ".geojson", ".kml")
+_FORMATS = "Give a GeoPackage, GeoJSON, KML, or a shapefile with its .shp, .shx, .dbf and .prj."
 
 
-def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: str | None = None) -> Layer:
+def read_boundaries(
+    path: Path, crs: CRS, keep: Collection[str] = (), encoding: str | None = None, imagery: np.ndarray | None = None
+) -> Layer:
     """Polygons in `crs`, each with its own columns and a `field` name that no other has.
 
-    Columns about people are left out unless named in `keep`.
+    Columns about people are left out unless named in `keep`. Some field must touch one of the outlines in `imagery`.
     """
     if not path.exists():
         raise InputError(f"{path}: no such file. Check the path given to --fields.")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tables = [
-                _read_layer(path, source, name, crs, encoding)
-                for source in _sources(path)
+        with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as scratch:
+            layers = [
+                _read_layer(path, source, name, encoding)
+                for source in (_source(path, file, encoding, Path(scratch)) for file in _unpacked(path, Path(scratch)))
                 for name, kind in pyogrio.list_layers(source)
                 if _has_areas(kind)
             ]
-    except (DataSourceError, DataLayerError, UnicodeError, OSError, shapely.errors.GEOSException) as error:
-        raise InputError(
-            f"{path}: cannot be read as boundaries ({error}). Give a GeoPackage, GeoJSON, KML, or a shapefile "
-            "with its .shp, .shx, .dbf and .prj."
-        ) from None
+    except _READING_ERRORS as error:
+        raise InputError(f"{path}: cannot be read as boundaries ({error}). {_FORMATS}") from None
+    tables = [_placed(path, layer, stated, crs, imagery) for layer, stated in layers]
     tables = [table for table in tables if len(table)]
     if not tables:
         raise InputError(f"{path}: holds no polygons. Field boundaries must be polygons, not points or lines.")
@@ -67,6 +75,12 @@ def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: 
         raise InputError(f"{path}: holds {len(tables)} polygon layers. Export the fields to a file of their own.")
     shared = [name for name in tables[0].columns if all(name in table.columns for table in tables)]
     fields = Layer.joined([Layer({name: table[name] for name in shared}) for table in tables])
+    if imagery is not None:
+        _, gaps = shapely.STRtree(fields["geometry"]).query_nearest(imagery, return_distance=True)
+        if gaps.min() > 0:
+            causes = (likely_cause(layer["geometry"], stated, crs, imagery) for layer, stated in layers)
+            cause = next(filter(None, causes), "Check that it is the right file, and that its CRS is right")
+            raise InputError(f"{path}: no field touches the imagery; the nearest is {gaps.min():,.0f} m away. {cause}.")
     wanted = {name.lower() for name in keep}
     fields = fields.without(*(name for name in shared if _PERSONAL.search(name) and name.lower() not in wanted))
     names = _names(fields)
@@ -75,23 +89,36 @@ def read_boundaries(path: Path, crs: CRS, keep: Collection[str] = (), encoding: 
     )
 
 
-def require_overlap(path: Path, fields: Layer, imagery: np.ndarray) -> None:
-    _, gaps = shapely.STRtree(fields["geometry"]).query_nearest(imagery, return_distance=True)
-    if gaps.min() > 0:
-        cause = (
-            "Boundaries drawn on Amap or Tencent maps are in GCJ-02, 50-700 m off: convert them to WGS 84 or CGCS2000"
-            if gaps.min() < 1000
-            else "Check that it is the right file, with the right CRS and zone, and that its axes are not swapped"
-        )
-        raise InputError(f"{path}: no field touches the imagery; the nearest is {gaps.min():,.0f} m away. {cause}.")
-
-
-def _sources(path: Path) -> list[str]:
+def _unpacked(path: Path, scratch: Path) -> list[Path]:
     """GDAL looks only at the top of a zip, and people zip the folder."""
     if path.suffix.lower() != ".zip":
-        return [str(path)]
-    folder = f"/vsizip/{path.resolve().as_posix()}"
-    return [name for name in pyogrio.vsi_listtree(folder) if name.lower().endswith(".shp") and "__MACOSX" not in name]
+        return [path]
+    with ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            raise InputError(f"{path}: unpacks to over {_MOST_BYTES >> 20} MB. Export just the fields that were flown.")
+        archive.extractall(scratch / "unpacked")
+    files = [file for file in sorted(scratch.rglob("[!.]*")) if file.suffix.lower() in _ZIPPED and file.is_file()]
+    if not files:
+        raise InputError(f"{path}: holds no file that ends in {', '.join(_ZIPPED)}. {_FORMATS}")
+    return files
+
+
+def _source(path: Path, file: Path, encoding: str | None, scratch: Path) -> str:
+    """What GDAL is to open for `file`, which is `path` or was in it."""
+    suffix = file.suffix.lower()
+    if suffix in (".dbf", ".shx", ".prj", ".cpg"):
+        raise InputError(f"{path}: is only a part of a shapefile. Give the .shp, with this file beside it.")
+    if suffix == ".shp":
+        # GDAL gives the parcels past the cut no shape, and no error. The header holds the length, in 16-bit words.
+        with file.open("rb") as opened:
+            if 2 * int.from_bytes(opened.read(28)[24:]) > file.stat().st_size:
+                raise InputError(f"{path}: is cut short, or no shapefile. Copy it again.")
+    if suffix in (".geojson", ".json", ".kml"):
+        # GDAL takes these in UTF-8 alone, and Chinese Windows saves text in GBK.
+        content, file = file.read_bytes(), scratch / f"text{suffix}"
+        text = content.decode(encoding_of(content, path, encoding)).lstrip("\ufeff")
+        file.write_text(re.sub(r"^<\?xml[^>]*>", "", text), encoding="utf-8")
+    return str(file)
 
 
 def _has_areas(geometry_type: str | None) -> bool:
@@ -100,16 +127,13 @@ def _has_areas(geometry_type: str | None) -> bool:
     )
 
 
-def _read_layer(path: Path, source: str, name: str, crs: CRS, encoding: str | None) -> Layer:
+def _read_layer(path: Path, source: str, name: str, encoding: str | None) -> tuple[Layer, CRS | None]:
+    """In its own coordinates, with the CRS that it states for them."""
     options: dict[str, Any] = {"layer": name, "return_fids": True, "datetime_as_string": True, "force_2d": True}
     if source.lower().endswith(".shp"):
         # Without ADJUST_TYPE, a 19-digit code becomes a rounded float.
         options |= {"ADJUST_TYPE": "YES", "encoding": _shapefile_encoding(path, source, name, encoding)}
     meta, fids, shapes, values = pyogrio.raw.read(source, **options)
-    if not meta["crs"]:
-        raise InputError(
-            f"{path}: has no CRS (a shapefile keeps it in its .prj). Assign the right one in QGIS and save again."
-        )
     columns = {}
     for title, kind, column in zip(meta["fields"], meta["dtypes"], values, strict=True):
         if kind == "int64" and column.dtype.kind == "f":
@@ -123,11 +147,21 @@ def _read_layer(path: Path, source: str, name: str, crs: CRS, encoding: str | No
             column = np.array([_text(value) for value in column.tolist()], dtype=object)
         if any(value is not None for value in column):
             columns[f"{title}_input" if title == "geometry" else title] = column
-    geometry = reprojected(shapely.from_wkb(shapes, on_invalid="fix"), CRS.from_user_input(meta["crs"]), crs)
-    if not np.isfinite(shapely.get_coordinates(geometry)).all():
-        raise InputError(f"{path}: its coordinates do not fit its CRS. Check for a wrong CRS, or for swapped axes.")
-    geometry = np.asarray(polygonal(geometry))
-    return Layer(columns | {"geometry": geometry}).take(shapely.area(geometry) > 0)
+    stated = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
+    on_earth = stated and (stated.is_geographic or stated.is_projected)
+    return Layer(columns | {"geometry": shapely.from_wkb(shapes, on_invalid="fix")}), stated if on_earth else None
+
+
+def _placed(path: Path, layer: Layer, stated: CRS | None, crs: CRS, imagery: np.ndarray | None) -> Layer:
+    fault = "has no CRS (a shapefile keeps it in its .prj)"
+    if stated:
+        geometry = reprojected(with_stated_prefix(layer["geometry"], stated), stated, crs)
+        if np.isfinite(shapely.get_coordinates(geometry)).all():
+            geometry = np.asarray(polygonal(geometry))
+            return layer.adding(geometry=geometry).take(shapely.area(geometry) > 0)
+        fault = "its coordinates do not fit its CRS"
+    cause = None if imagery is None else likely_cause(layer["geometry"], stated, crs, imagery)
+    raise InputError(f"{path}: {fault}. {cause or 'Assign the right CRS in QGIS, and check for swapped axes'}.")
 
 
 def _shapefile_encoding(path: Path, source: str, name: str, stated: str | None) -> str:
@@ -138,6 +172,8 @@ def _shapefile_encoding(path: Path, source: str, name: str, stated: str | None) 
 
 
 def _text(value: object) -> str | None:
+    if isinstance(value, np.ndarray):
+        return ", ".join(map(str, value.tolist()))
     if value is None or value != value:
         return None
     return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)

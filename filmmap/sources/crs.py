@@ -28,7 +28,7 @@ def survey_crs(lon: float, lat: float, requested: str | None = None) -> CRS:
     if requested is None:
         if shapely.contains_xy(_CGCS2000_AREA, lon, lat):
             return CRS.from_epsg(4534 + round((lon - 75) / 3))
-        return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60)
+        return utm_zone(lon, lat)
     try:
         crs = CRS.from_user_input(requested)
     except CRSError:
@@ -39,6 +39,10 @@ def survey_crs(lon: float, lat: float, requested: str | None = None) -> CRS:
             f"Use a local projected CRS such as {survey_crs(lon, lat).to_string()}, or leave the option out."
         )
     return crs
+
+
+def utm_zone(lon: float, lat: float) -> CRS:
+    return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60)
 
 
 @lru_cache(maxsize=32)

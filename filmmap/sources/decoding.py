@@ -1,5 +1,6 @@
 """Pixels from a photo's file."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +13,12 @@ from PIL import Image, UnidentifiedImageError
 from filmmap.errors import UnusableImage
 
 MOST_PIXELS = 160_000_000
+RAW_SUFFIX = ".dng"
 
 pillow_heif.register_heif_opener()
+# Each of these either does no harm or becomes the photo's reason for being left out.
+warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 @contextmanager
@@ -22,6 +27,10 @@ def opened(path: Path) -> Iterator[Image.Image]:
     try:
         if path.name.startswith("._"):
             raise UnusableImage("not a photo: a macOS side file")
+        if path.is_dir():
+            raise UnusableImage("unreadable: a folder that cannot be opened; check its permissions, or copy it again")
+        if path.suffix.lower() == RAW_SUFFIX:
+            raise UnusableImage("a raw photo; film is found in the JPEG, which the camera can save beside it")
         if not path.stat().st_size:
             raise UnusableImage("unreadable: the file is empty; copy it from the card again")
         with Image.open(path) as image:

@@ -13,6 +13,7 @@ Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff"})
 RASTER_SUFFIXES = frozenset({".tif", ".tiff", ".jp2", ".img"})
 VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".avi"})
+_SYSTEM_FOLDERS = (".", "$", "__MACOSX", "System Volume Information")
 
 
 def as_paths(inputs: Inputs) -> list[Path]:
@@ -32,17 +33,25 @@ def find_imagery(inputs: Inputs, suffixes: frozenset[str] = PHOTO_SUFFIXES | RAS
         raise InputError(
             f"{where}: no imagery found. Give a folder with files ending in {', '.join(sorted(suffixes))}."
         )
-    endings = {path: ["/".join(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
+    endings = {path: [_as_text(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
     uses = Counter(ending.casefold() for options in endings.values() for ending in options)
     return {
         next((e for e in options if uses[e.casefold()] == 1), options[-1]): path for path, options in endings.items()
     }
 
 
+def _as_text(parts: Iterable[str]) -> str:
+    """A name from a GBK zip, unpacked on Linux or macOS, is not Unicode and could not be written into any result."""
+    return os.fsencode("/".join(parts)).decode(errors="backslashreplace")
+
+
 def _walk(root: Path, suffixes: frozenset[str]) -> Iterator[Path]:
     results: set[Path] = set()
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "$", "__MACOSX"))]
+    closed: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=closed.append):
+        subfolders[:] = [name for name in subfolders if not name.startswith(_SYSTEM_FOLDERS)]
         results.update(Path(folder, name) for job in ("survey", "segment") for name in files_written(Path(folder), job))
         paths = (Path(folder, name) for name in names)
         yield from (path for path in paths if path.suffix.lower() in suffixes and path not in results)
+    # So that they are listed among what was left out.
+    yield from (Path(error.filename) for error in closed)

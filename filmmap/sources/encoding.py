@@ -11,8 +11,9 @@ from filmmap.errors import InputError
 def encoding_of(content: bytes, path: Path, stated: str | None) -> str:
     if stated:
         try:
+            "a".encode(stated)  # Refuses codecs such as base64, which `lookup` knows too.
             return codecs.lookup(stated).name
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise InputError(f"--encoding {stated}: not a known encoding. Try gbk or utf-8.") from None
     match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1).best()
     if match is None:

@@ -11,6 +11,7 @@ from filmmap.errors import UnusableImage, require_between
 from filmmap.progress import Report
 from filmmap.sources.clip import TELEMETRY_SUFFIX, Clip, read_clip, sidecar_of
 from filmmap.sources.crs import EARTH
+from filmmap.sources.decoding import RAW_SUFFIX
 from filmmap.sources.discovery import PHOTO_SUFFIXES, RASTER_SUFFIXES, VIDEO_SUFFIXES, Inputs, find_imagery
 from filmmap.sources.frame import Frame, read_frame
 from filmmap.sources.orthomosaic import Orthomosaic, is_georeferenced, read_orthomosaic
@@ -45,7 +46,7 @@ def read_flight(
     require_between("--height", height, 0.1, 1000)
     require_between("--pitch", pitch, -90, -30)
     require_between("--gsd", gsd, 0.05, COARSEST_MM)
-    files = find_imagery(inputs, PHOTO_SUFFIXES | RASTER_SUFFIXES | _CLIP_SUFFIXES)
+    files = find_imagery(inputs, PHOTO_SUFFIXES | RASTER_SUFFIXES | _CLIP_SUFFIXES | {RAW_SUFFIX})
     sidecars = {sidecar_of(path) for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES}
     files = {name: path for name, path in files.items() if path not in sidecars}
     posed = poses.of({n: p for n, p in files.items() if p.suffix.lower() in PHOTO_SUFFIXES}) if poses else {}
@@ -54,8 +55,8 @@ def read_flight(
         read.append(_read(name, path, height, pitch, gsd, posed.get(name)))
         report("Reading tags", done, len(files))
     frames = [item for item in read if isinstance(item, Frame)]
-    low = take_off_and_landing(frames)
-    frames = [replace(frame, reason=frame.reason or low.get(frame.name)) for frame in frames]
+    unwanted = take_off_and_landing(frames) | _smaller_copies(frames)
+    frames = [replace(frame, reason=frame.reason or unwanted.get(frame.name)) for frame in frames]
     mosaics = [item for item in read if isinstance(item, Orthomosaic)]
     all_clips = [item for item in read if isinstance(item, Clip)]
     faults = {clip.name: clip.fault() for clip in all_clips}
@@ -90,6 +91,19 @@ def summarise_reasons(reasons: dict[str, str], most: int = 4) -> list[str]:
         name = next(name for name in kinds if kinds[name] == kind)
         lines.append(f"{name}{f' and {count - 1} more' if count > 1 else ''}: {reasons[name]}")
     return lines
+
+
+def _smaller_copies(frames: list[Frame]) -> dict[str, str]:
+    """Ground goes to the nearest camera, and a shrunk copy is as near as its original."""
+    lenses = {frame: frame.lens for frame in frames if frame.lens and not frame.reason}
+    largest: dict[object, Frame] = {}
+    reasons = {}
+    for frame, lens in sorted(lenses.items(), key=lambda item: -item[1].width):
+        shot = frame.lon, frame.lat, frame.height_m, frame.attitude, frame.taken, round(lens.focal_px / lens.width, 2)
+        original = largest.setdefault(shot, frame)
+        if lens.width < lenses[original].width:
+            reasons[frame.name] = f"a smaller copy of another photo ({original.name})"
+    return reasons
 
 
 def _read(

@@ -7,13 +7,15 @@ from typing import Any
 
 from filmmap.errors import UnusableImage
 from filmmap.sources.attitude import Attitude, read_attitude
-from filmmap.sources.lens import Lens, pinhole, read_lens
+from filmmap.sources.lens import Lens, pinhole, read_lens, shrunk_by
 from filmmap.sources.poses import Pose
 from filmmap.sources.tags import Tags, read_tags
 from filmmap.sources.view import COARSEST_MM
 
 _LEAST_DIP_DEGREES = 30
 LEAST_TAGGED_HEIGHT_M = 1.0
+_LEAST_SHRINKING = 1.3
+"""The crop modes of a camera narrow its photos by less."""
 _THERMAL_SIZES = {(640, 512), (1280, 1024), (336, 256)}
 
 
@@ -83,7 +85,10 @@ def read_frame(
         frame = replace(frame, lens=_posed_lens(tags, pose) or read_lens(tags))
     except UnusableImage as error:
         lens_fault = str(error)
-    return replace(frame, reason=_not_colour(tags, path) or _unplaced(frame) or lens_fault or unmeasurable(frame))
+    reason = _not_colour(tags, path) or _unplaced(frame) or lens_fault or unmeasurable(frame)
+    if reason and reason.startswith("too coarse") and (shrunk := shrunk_by(tags)) > _LEAST_SHRINKING:
+        reason += f", or try the camera's original, which is {shrunk:.1f} times as wide as this copy"
+    return replace(frame, reason=reason)
 
 
 def _posed_attitude(tagged: Attitude, pose: Pose | None) -> Attitude:

@@ -101,12 +101,20 @@ def read_lens(tags: Tags) -> Lens:
     if lens is None:
         if by_35mm <= 0:
             raise UnusableImage("no focal length in its tags; use the camera's original")
-        return pinhole(tags, by_35mm, "35 mm equivalent")
+        lens, zoom = pinhole(tags, by_35mm, "35 mm equivalent"), 1
+    lens = lens.zoomed(zoom)
     if not 0.25 < min(lens.focal) / max(tags.width, tags.height) <= max(lens.focal) / max(tags.width, tags.height) < 50:
         raise UnusableImage(
             f"its tags give an impossible focal length ({lens.focal[0]:g} pixels); use the camera's original"
         )
-    return lens.zoomed(zoom)
+    return lens
+
+
+def shrunk_by(tags: Tags) -> float:
+    """How many times as wide the camera's own file was, as far as the tags say."""
+    sensor = _CAMERAS.get(tags.text("Model"), (0,))
+    native = 2 * (tags.number("drone-dji:calibratedopticalcenterx") or 0) or sensor[0] or tags.number("ExifImageWidth")
+    return (native or 0) / max(tags.width, tags.height)
 
 
 def pinhole(tags: Tags, focal: float, source: str) -> Lens:
@@ -141,9 +149,10 @@ def _dewarp_data(tags: Tags) -> tuple[float, ...]:
         values = tuple(map(float, tags.text("drone-dji:dewarpdata").rpartition(";")[2].split(",")))
     except ValueError:
         return ()
-    plausible = (
-        len(values) == 9 and all(abs(v) < values[0] / 4 for v in values[2:4]) and all(abs(v) < 2 for v in values[4:])
-    )
+    if len(values) != 9:
+        return ()
+    fx, fy, dx, dy, *distortion = values
+    plausible = all(abs(v) < fx / 4 for v in (fy - fx, dx, dy)) and all(abs(v) < 2 for v in distortion)
     return values if plausible else ()
 
 

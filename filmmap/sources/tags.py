@@ -1,6 +1,5 @@
 """A photo's EXIF and XMP tags, by name."""
 
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +7,11 @@ from typing import Any
 
 from PIL import ExifTags
 
+from filmmap.errors import UnusableImage
 from filmmap.sources.decoding import opened
 
 _MOST_XMP_BYTES = 1 << 20
+_LARGEST = 1e9
 # Real packets are often not well-formed XML, and hold values as attributes or as elements.
 _XMP_VALUE = re.compile(r"""[\s<]([\w-]{1,40}:\w{1,60})(?:\s{0,9}=\s{0,9}["']([^"'<]{0,400})["']|>([^<]{0,400})</)""")
 
@@ -56,11 +57,13 @@ class Tags:
 
 def read_tags(path: Path) -> Tags:
     with opened(path) as image:
-        exif = image.getexif()
-        values = {
-            ExifTags.TAGS.get(tag, ""): value for tag, value in (dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)).items()
-        }
-        values |= {ExifTags.GPSTAGS.get(tag, ""): value for tag, value in exif.get_ifd(ExifTags.IFD.GPSInfo).items()}
+        try:
+            exif = image.getexif()
+            general, gps = dict(exif) | exif.get_ifd(ExifTags.IFD.Exif), exif.get_ifd(ExifTags.IFD.GPSInfo)
+        except (LookupError, TypeError):
+            raise UnusableImage("unreadable: its EXIF tags are damaged; copy it from the card again") from None
+        values = {ExifTags.TAGS.get(tag, ""): value for tag, value in general.items()}
+        values |= {ExifTags.GPSTAGS.get(tag, ""): value for tag, value in gps.items()}
         return Tags(image.width, image.height, image.mode, values | xmp_values(image.info.get("xmp") or b""))
 
 
@@ -74,4 +77,4 @@ def _finite(value: Any) -> float | None:
         number = float(value)
     except (TypeError, ValueError, ZeroDivisionError):
         return None
-    return number if math.isfinite(number) else None
+    return number if abs(number) < _LARGEST else None

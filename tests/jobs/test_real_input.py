@@ -4,10 +4,13 @@ import csv
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
+from pyproj import CRS
 
 import filmmap
 from filmmap import InputError
+from filmmap.sources.boundaries import read_boundaries
 
 
 def test_inspect_agrees_with_exiftool(drone_files):
@@ -40,21 +43,51 @@ def test_a_real_orthomosaic(tmp_path, drone_files, name, most_m2):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
+        ("orthos/jpeg_ycbcr_epsg3395.tif", "too coarse"),
         ("orthos/jpeg_ycbcr_mask_epsg3857.tif", "too coarse"),
+        ("orthos/multispectral_5band_float32_nodata-10000.tif", "too coarse"),
         ("orthos/multispectral_6band_uint16_2cm.tif", "multispectral"),
+        ("orthos/pix4d_alpha_and_nodata.tif", "too coarse"),
+        ("orthos/rgb_nodata255.tif", "too coarse"),
         ("orthos/rgba_uint16_no_crs.tif", "no CRS"),
         ("orthos/single_band_dsm_float32.tif", "single-band"),
         ("frames/dji_xt_flir_thermal_nadir.jpg", "thermal"),
         ("frames/dji_ZH20T_thermal_oblique10.jpg", "thermal"),
         ("frames/parrot_bebop2_fisheye.jpg", "fisheye"),
+        ("frames/dji_FC350_nadir.jpg", "too coarse"),
+        ("frames/dji_FC6310R_dewarp0.jpg", "too coarse.*original"),
+        ("frames/dji_FC6310R_dewarp1.jpg", "too coarse.*original"),
+        ("frames/dji_FC6310_16x9_oblique34_17m.jpg", "too coarse.*original"),
+        ("frames/dji_FC6310_4x3_nadir.jpg", "too coarse.*original"),
         ("frames/dji_FC6310_cropped_1058x997.jpg", "cropped"),
         ("frames/dji_L1D-20c_horizon_100px.jpg", "horizon"),
+        ("frames/dji_L1D-20c_oblique57_25m.jpg", "too coarse.*original"),
+        ("frames/iphone6_digitalzoom.jpg", "--height"),
         ("frames/iphone7.heic", "--height"),
+        ("frames/parrot_anafi_horizon_gps0.jpg", "no GPS"),
+        ("frames/parrot_sequoia_rgb_field.jpg", "--height"),
+        ("frames/sensefly_soda.jpg", "--height"),
+        ("runs/seneca_fields", "too coarse"),
     ],
 )
 def test_a_refusal_names_the_real_cause(tmp_path, drone_files, name, cause):
     with pytest.raises(InputError, match=f"{name.rpartition('/')[2]}: .*{cause}"):
         filmmap.survey(drone_files / name, tmp_path)
+
+
+def test_real_boundaries(drone_files):
+    def areas(name):
+        return shapely.area(read_boundaries(drone_files / "orthos/boundaries" / name, CRS(32633))["geometry"])
+
+    assert areas("field_rgba_2cm_area_3857.gpkg") == pytest.approx(areas("field_rgba_2cm_area.gpkg"))
+    assert (len(areas("single_field.zip")), len(areas("multi_field.zip"))) == (1, 4)
+    for name, cause in {
+        "gbk_ldid_point/chinese.shp": "not points",
+        "gbk_no_cpg.dbf": "only a part of a shapefile",
+        "incomplete-shp.zip": "no file that ends in .shp",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            areas(name)
 
 
 def test_a_distorted_frame_covers_more_than_its_pinhole_footprint(tmp_path, drone_files, perfect):

@@ -1,19 +1,23 @@
 """Bad files, failures and other people's files."""
 
 import errno
+import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
+import shapely
+from PIL import Image
 
 import filmmap
 from filmmap import InputError
-from tests.support.ground import Photo, save_tagged, scatter
+from tests.support.ground import Photo, save_tagged, scatter, to_local
 from tests.support.models import brightness_model
-from tests.support.reading import read_layer
+from tests.support.reading import assert_matches_truth, read_layer
 
 
 @pytest.fixture
@@ -40,6 +44,10 @@ def test_each_unusable_file_is_left_out_with_its_reason(tmp_path, card, perfect)
     (card / "broken.tif").write_bytes(b"II*\0" + bytes(20))
     (card / "再 backup").mkdir()
     shutil.copy(card / "1.JPG", card / "再 backup" / "copy.JPG")
+    shutil.copy(card / "0.JPG", card / "再 backup" / "0.JPG")
+    shutil.copy(card / "0.JPG", card / "0.DNG")
+    with Image.open(card / "0.JPG") as image:
+        image.reduce(2).save(card / "0 for chat.jpg", exif=image.getexif(), xmp=image.info["xmp"])
     save_tagged(card / "screenshot.jpg", pixels, place=None)
     Photo(60).save(card / "blurred.jpg", pixels=cv2.GaussianBlur(pixels, (0, 0), 4))
     Photo(70).save(card / "dark.jpg", pixels=pixels // 8)
@@ -55,6 +63,9 @@ def test_each_unusable_file_is_left_out_with_its_reason(tmp_path, card, perfect)
         "text.jpg": "not an image",
         "broken.tif": "unreadable",
         "copy.JPG": "other images",
+        "再 backup/0.JPG": "other images",
+        "0.DNG": "raw",
+        "0 for chat.jpg": "smaller copy",
         "screenshot.jpg": "no GPS",
         "blurred.jpg": "blurred",
         "dark.jpg": "underexposed",
@@ -67,6 +78,22 @@ def test_each_unusable_file_is_left_out_with_its_reason(tmp_path, card, perfect)
     assert all(summary[key] == clean[key] for key in ("observed_m2", "film_m2", "pieces", "frames_used"))
     frames = read_layer(tmp_path / "out", "frames")
     assert np.isnan(frames["coverage_pct"][frames["status"] == "skipped"]).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_name_that_is_not_unicode_and_a_folder_that_will_not_open(tmp_path, card, perfect, monkeypatch):
+    (card / "0.JPG").rename(card / os.fsdecode("东.JPG".encode("gbk")))
+    (card / "closed").mkdir()
+    scandir = os.scandir
+
+    def refusing(path):
+        if str(path).endswith("closed"):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    summary = filmmap.survey(card, tmp_path / "out", model=perfect)
+    assert (summary["frames_used"], "cannot be opened" in summary["skipped"]["closed"]) == (2, True)
 
 
 def test_smooth_clean_soil_is_measured_as_clean(tmp_path, perfect):
@@ -154,3 +181,12 @@ def test_fields_far_apart_do_not_blow_up_the_rasters(tmp_path, card, perfect):
     summary = filmmap.survey(card, tmp_path / "out", model=perfect)
     assert [row["field"] for row in summary["fields"]] == ["A1", "A2"]
     assert (tmp_path / "out/coverage.tif").stat().st_size < 1_000_000
+
+
+def test_a_flight_across_a_zone_edge_is_one_map(tmp_path, perfect):
+    edge, north = to_local(shapely.Point(85.5, 44.3), 4326).coords[0]
+    truth = scatter(shapely.box(edge - 2, north - 1, edge + 2, north + 1))
+    for east in (-1.5, 1.5):
+        Photo(edge + east, north).save(tmp_path / f"{east}.jpg", truth, GimbalYawDegree=-0.385)  # Local north there.
+    assert filmmap.survey(tmp_path, tmp_path / "out", model=perfect)["crs"] in ("EPSG:4537", "EPSG:4538")
+    assert_matches_truth(tmp_path / "out", truth)

@@ -1,10 +1,16 @@
+import re
+
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ExifTags, Image
+from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import IFDRational
 
 from filmmap.sources.attitude import Attitude
+from filmmap.sources.decoding import decode
 from filmmap.sources.frame import read_frame
 from filmmap.sources.tags import xmp_values
 from tests.support.ground import Photo, save_tagged
@@ -68,6 +74,52 @@ def test_a_gimbal_of_all_zeros_is_missing(read):
     assert "--pitch" in read(zeros).reason
     assert read(zeros, options={"pitch": -90}).attitude == Attitude(77, -90, 0)
     assert read(options={"pitch": -60}).attitude == Attitude(12, -90, 0)
+
+
+def test_the_gimbals_yaw_is_absolute_and_gps_altitude_is_no_height(read):
+    assert read(LOOKING_DOWN | {"drone-dji:FlightYawDegree": 77}).attitude.yaw == 12
+    frame = read({"drone-dji:GimbalPitchDegree": -90, "drone-dji:AbsoluteAltitude": 5}, place=(86.05, 44.3, 5))
+    assert (frame.height_m, "give --height" in frame.reason) == (None, True)
+
+
+def test_the_dewarp_flag_without_sound_data_is_passed_over(read):
+    for data in ({}, {"drone-dji:DewarpData": "2020;3100,nan,10,-20,-0.2,0.1,0,0,0"}):
+        assert read(LOOKING_DOWN | data | {"drone-dji:DewarpFlag": 0}).lens.source == "camera table"
+
+
+@pytest.mark.parametrize(
+    ("xmp", "options", "cause"),
+    [
+        ({"drone-dji:ImageSource": "InfraredCamera"}, {}, "thermal"),
+        ({}, {"size": (640, 512), "Model": "ZH20T"}, "thermal"),
+        ({}, {"place": (0, 0)}, "no GPS"),
+        ({}, {"FocalLengthIn35mmFilm": 6}, "fisheye"),
+        ({}, {"FocalLengthIn35mmFilm": 30_000}, "impossible focal length"),
+        ({}, {"Model": "FC330", "DigitalZoomRatio": 60_000}, "impossible focal length"),
+        ({}, {"Model": "unheard of"}, "no focal length"),
+        ({"drone-dji:RelativeAltitude": 9}, {}, "too coarse.*original, which is 10.0 times as wide"),
+    ],
+)
+def test_a_photo_that_cannot_be_measured_names_the_cause(read, xmp, options, cause):
+    assert re.search(cause, read(LOOKING_DOWN | xmp, **options).reason)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".heic", ".png"])
+def test_other_formats_give_the_tags_and_pixels_of_a_jpeg(tmp_path, suffix):
+    jpeg = Photo(yaw=20, size=(320, 240), focal=350).save(tmp_path / "a.jpg", [shapely.box(0, 0, 1, 1)])
+    with Image.open(jpeg) as image:
+        exif, packet, text = image.getexif(), image.info["xmp"], PngInfo()
+        exif.get_ifd(ExifTags.IFD.GPSInfo)
+        exif[ExifTags.Base.XMLPacket] = b"xml:XMP=" + packet
+        text.add_itxt("XML:com.adobe.xmp", packet)
+        image.save(path := jpeg.with_suffix(suffix), exif=exif, xmp=packet, pnginfo=text)
+    assert read_frame("a", path).facts() == read_frame("a", jpeg).facts()
+    assert np.abs(decode(path)[0].astype(int) - decode(jpeg)[0]).mean() < 2
+
+
+def test_pixels_stay_as_the_sensor_saw_them_whatever_the_orientation_tag(tmp_path):
+    pixels = np.pad(np.full((16, 16, 3), 255, np.uint8), ((0, 16), (0, 32), (0, 0)))
+    assert decode(save_tagged(tmp_path / "a.jpg", pixels, Orientation=3))[0][0, 0, 0] > 250
 
 
 def test_the_best_height_wins(read):

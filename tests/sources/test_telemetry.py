@@ -7,19 +7,7 @@ from hypothesis import strategies as st
 
 import filmmap
 from filmmap.sources.telemetry import Telemetry, read_srt
-
-DIALECTS = {
-    "brackets": "[focal_len: 24.00] [latitude: 44.3] [longitude: 86.05] [rel_alt: 5.200 abs_alt: 450.1] </font>",
-    "spaced": "[focal_len : 240] [latitude : 44.3] [longtitude : 86.05] [rel_alt : 5.2]",
-    "barometer": "HOME(86.0,44.0) 2017.07.03 10:15:03\nGPS(86.05,44.3,19) BAROMETER:5.2\nISO:100",
-    "matrice": "2022.06.21 16:06:17\nGPS(44.3,86.05,0.0M) BAROMETER:5.2M",
-    "old": "HOME(86.0,44.0) 2017.8.5 14:11:51\nGPS(86.05,44.3,16) Hb:5.2 Hs:9.9",
-    "mini": "F/2.8, SS 30.15, ISO 260, GPS (86.05, 44.3, 17), D 221.21m, H 5.20m, H.S 2.00m/s, V.S n/a ",
-}
-
-
-def srt(*texts):
-    return "".join(f"{n + 1}\n00:00:{n:02},000 --> 00:00:{n + 1:02},000\n{text}\n\n" for n, text in enumerate(texts))
+from tests.support.clips import DIALECTS, srt
 
 
 @pytest.mark.parametrize("text", DIALECTS.values(), ids=DIALECTS)
@@ -40,6 +28,18 @@ def test_values_are_read_by_time_and_not_carried_across_a_gap():
     telemetry = Telemetry.of(cues)
     assert (telemetry.at(0.2).lon, telemetry.at(0.2).yaw) == pytest.approx((86.002, 180))
     assert math.isnan(telemetry.at(2).lon)
+
+
+def test_attitude_focal_length_no_fix_and_no_timecodes(tmp_path):
+    cues = [
+        "2026.04.02 11:00:00\n[focal_len : 240] [latitude : 0.0] [longtitude : 0.0] [rel_alt : -2.4]",
+        "2026.04.02 11:00:03\n[focal_len: 24.00] GPS (86.05, 44.3, 20), H 5.2m, G.PRY (-80.0°, 1.0°, 110.4°)",
+    ]
+    (tmp_path / "a.srt").write_text("".join(f"{n}\n{cue}\n\n" for n, cue in enumerate(cues)), "utf-8")
+    np.testing.assert_equal(
+        read_srt(tmp_path / "a.srt").table[:, :8],
+        [[0, np.nan, np.nan, -2.4, np.nan, np.nan, np.nan, 24], [3, 86.05, 44.3, 5.2, 110.4, -80, 1, 24]],
+    )
 
 
 def test_a_number_cut_short_with_the_file_is_not_read(tmp_path):

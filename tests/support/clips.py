@@ -10,6 +10,20 @@ import shapely
 
 from tests.support.ground import Photo, from_local
 
+DIALECTS = {
+    "brackets": "[focal_len: 24.00] [latitude: 44.3] [longitude: 86.05] [rel_alt: 5.200 abs_alt: 450.1] </font>",
+    "spaced": "[focal_len : 240] [latitude : 44.3] [longtitude : 86.05] [rel_alt : 5.2]",
+    "barometer": "HOME(86.0,44.0) 2017.07.03 10:15:03\nGPS(86.05,44.3,19) BAROMETER:5.2\nISO:100",
+    "matrice": "2022.06.21 16:06:17\nGPS(44.3,86.05,0.0M) BAROMETER:5.2M",
+    "old": "HOME(86.0,44.0) 2017.8.5 14:11:51\nGPS(86.05,44.3,16) Hb:5.2 Hs:9.9",
+    "rtk": "F/5.6, RTK (86.05, 44.3, 20), D 9.5m, H 5.20m, F.PRY (2.6°, -7.0°, 110.1°), G.PRY (0.0°, 0.0°, 0.0°)",
+    "mini": "F/2.8, SS 30.15, ISO 260, GPS (86.05, 44.3, 17), D 221.21m, H 5.20m, H.S 2.00m/s, V.S n/a ",
+}
+
+
+def srt(*texts):
+    return "".join(f"{n + 1}\n00:00:{n:02},000 --> 00:00:{n + 1:02},000\n{text}\n\n" for n, text in enumerate(texts))
+
 
 @dataclass
 class Flying:

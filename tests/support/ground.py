@@ -99,16 +99,17 @@ class Photo:
 
 
 def save_tagged(path, pixels, place=(86.05, 44.3), xmp=None, preview=None, **exif_tags):
-    """`xmp` is a dictionary of attributes, or a whole packet."""
+    """`xmp` is a dictionary of attributes, or a whole packet. `place` may end in an altitude."""
     exif = Image.Exif()
     for name, value in exif_tags.items():
         (exif if name in ("Make", "Model", "Orientation") else exif.get_ifd(ExifTags.IFD.Exif))[ExifTags.Base[name]] = (
             value
         )
     if place:
-        lon, lat = ((int(abs(v)), int(abs(v) * 60 % 60), round(abs(v) * 3600 % 60, 6)) for v in place)
+        lon, lat = ((int(abs(v)), int(abs(v) * 60 % 60), round(abs(v) * 3600 % 60, 6)) for v in place[:2])
         exif.get_ifd(ExifTags.IFD.GPSInfo).update(
             {1: "NS"[int(place[1] < 0)], 2: lat, 3: "EW"[int(place[0] < 0)], 4: lon}
+            | dict(zip([6], place[2:], strict=False))
         )
     if not isinstance(xmp, bytes):
         xmp = (
