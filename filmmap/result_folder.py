@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import filelock
 from filmmap.errors import InputError
 
 PRIVATE = ".filmmap"
+_JOURNAL = "journal.json"
 _SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
@@ -36,7 +38,7 @@ class ResultFolder:
         self.private = path / PRIVATE
         self.staging = self.private / "staging"
         self._set_aside = self.private / "set-aside"
-        self._journal = self.private / "journal.json"
+        self._journal = self.private / _JOURNAL
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse to go on if writing `names` would overwrite someone else's file."""
@@ -113,11 +115,19 @@ def result_folder(path: Path, job: str) -> Iterator[ResultFolder]:
         raise InputError(
             f"{path}: another filmmap run is writing here. Wait for it, or choose another folder."
         ) from None
-    except OSError as error:
+    except (OSError, sqlite3.OperationalError) as error:
+        where, cause = getattr(error, "filename", None) or path, getattr(error, "strerror", None) or error
         raise InputError(
-            f"{error.filename or path}: {error.strerror or error}. Earlier results are unchanged. Check that the "
+            f"{where}: {cause}. Earlier results are unchanged. Check that the "
             "folder can be written, that the disk has room, and that no other program has the results open."
         ) from error
+
+
+def recover(path: Path, job: str) -> None:
+    """Before results are read: put the earlier ones back if a run was killed while it swapped its own in."""
+    if (path / PRIVATE / _JOURNAL).exists():
+        with result_folder(path, job):
+            pass
 
 
 def require_new(path: Path) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from filmmap import InputError
-from filmmap.result_folder import ResultFolder, result_folder
+from filmmap.result_folder import ResultFolder, recover, result_folder
 
 
 def write(path, files):
@@ -41,8 +41,7 @@ def test_a_swap_that_stops_at_any_move_is_undone(tmp_path, monkeypatch, failing_
         patch.setattr(Path, "replace", failing)
         write(tmp_path, {"a": "2", "c": "2"})
     if killed:
-        with result_folder(tmp_path, "job"):
-            pass
+        recover(tmp_path, "job")
     assert shown(tmp_path) == {"a": "1", "b": "1"}
     write(tmp_path, {"a": "3"})
     assert shown(tmp_path) == {"a": "3"}

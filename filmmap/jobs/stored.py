@@ -17,6 +17,7 @@ from filmmap.errors import InputError
 from filmmap.jobs.measurements import Measurements
 from filmmap.layer import Layer
 from filmmap.outputs.geopackage import FORMAT, GEOPACKAGE, read_crs, read_layer
+from filmmap.result_folder import recover
 from filmmap.sources.view import polygonal
 
 _BATCH = 50_000
@@ -35,6 +36,7 @@ class StoredSurvey:
     def open(cls, given: str | os.PathLike[str], needs_coverage: bool = True) -> "StoredSurvey":
         """`given` is a survey's folder or its GeoPackage."""
         path = Path(given) if Path(given).is_file() else Path(given, GEOPACKAGE)
+        recover(path.parent, "survey")
         if not path.is_file():
             raise InputError(f"{given}: holds no {GEOPACKAGE}. Give the output folder of filmmap survey.")
         table = read_layer(path, "provenance", ("key", "value"))

@@ -13,6 +13,7 @@ from affine import Affine
 from pyproj import CRS
 from rasterio.windows import Window
 
+from filmmap.outputs.rasters import failing_as_os_error
 from filmmap.progress import Report, in_parallel
 from filmmap.sources.decoding import decode
 from filmmap.sources.rectifying import FrameShare, warped
@@ -47,7 +48,7 @@ def write_backdrop(path: Path, shares: Sequence[FrameShare], crs: CRS, workers: 
     width, height = (math.ceil(side) + 1 for side in ~grid @ (east, south))
     draft = path.with_suffix(".draft")
     layout = {"tiled": True, "sparse_ok": True, "photometric": "RGB", "alpha": "YES", "bigtiff": "IF_SAFER"}
-    with rasterio.Env(GDAL_CACHEMAX=128 << 20):
+    with failing_as_os_error(), rasterio.Env(GDAL_CACHEMAX=128 << 20):
         with rasterio.open(draft, "w+", "GTiff", width, height, 4, crs, grid, "uint8", **layout) as mosaic:
             for window, pixels, own in in_parallel(draw, shares, workers, report, "Drawing the mosaic"):
                 mosaic.write(np.where(own, pixels, mosaic.read(window=window)), window=window)

@@ -1,11 +1,14 @@
 """Cloud-optimised GeoTIFFs of coverage, weight, grade and the estimate, each with its style beside it."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from affine import Affine
+from rasterio._err import CPLE_BaseError
 
 from filmmap.layer import Layer
 from filmmap.mapping.tally import coarsened, least_seen_m2
@@ -36,6 +39,15 @@ def write_rasters(folder: Path, results: Results) -> None:
         grid.write(folder / "grade.tif", grades, "", grade_legend(scale, say), tags)
 
 
+@contextmanager
+def failing_as_os_error() -> Iterator[None]:
+    """So that a full disk under GDAL is reported as it is for any other file."""
+    try:
+        yield
+    except CPLE_BaseError as error:
+        raise OSError(str(error)) from error
+
+
 class _Grid:
     """Cells are merged where fields lie so far apart that the raster would be huge and nearly empty."""
 
@@ -59,9 +71,12 @@ class _Grid:
         pixels = np.full((len(bands), self._layout["height"], self._layout["width"]), nodata, kind)
         pixels[:, self._rows, self._cols] = list(bands.values())
         options = {"compress": "deflate", "level": 1, "resampling": resampling}
-        with rasterio.open(
-            path, "w", "COG", count=len(bands), dtype=kind, nodata=nodata, **self._layout, **options
-        ) as raster:
+        with (
+            failing_as_os_error(),
+            rasterio.open(
+                path, "w", "COG", count=len(bands), dtype=kind, nodata=nodata, **self._layout, **options
+            ) as raster,
+        ):
             raster.write(pixels)
             raster.descriptions, raster.units = tuple(bands), (unit,) * len(bands)
             raster.update_tags(**tags)

@@ -43,7 +43,8 @@ _NAME_COLUMNS = (
 _CODE_COLUMNS = {"dkbm", "bsm", "tbbh"}
 _READING_ERRORS = (RuntimeError, UnicodeError, OSError, EOFError, BadZipFile, zlib.error, shapely.errors.GEOSException)
 """RuntimeError is the base of pyogrio's errors, and what a zip with a password raises."""
-_MOST_BYTES = 1 << 30
+_MOST_BYTES = 500 << 20
+"""Of a file that is read whole, or unpacked."""
 _ZIPPED = (".shp", ".gpkg", ".geojson", ".kml")
 _FORMATS = "Give a GeoPackage, GeoJSON, KML, or a shapefile with its .shp, .shx, .dbf and .prj."
 
@@ -94,8 +95,7 @@ def _unpacked(path: Path, scratch: Path) -> list[Path]:
     if path.suffix.lower() != ".zip":
         return [path]
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-            raise InputError(f"{path}: unpacks to over {_MOST_BYTES >> 20} MB. Export just the fields that were flown.")
+        _require_small(path, sum(member.file_size for member in archive.infolist()))
         archive.extractall(scratch / "unpacked")
     files = [file for file in sorted(scratch.rglob("[!.]*")) if file.suffix.lower() in _ZIPPED and file.is_file()]
     if not files:
@@ -114,11 +114,17 @@ def _source(path: Path, file: Path, encoding: str | None, scratch: Path) -> str:
             if 2 * int.from_bytes(opened.read(28)[24:]) > file.stat().st_size:
                 raise InputError(f"{path}: is cut short, or no shapefile. Copy it again.")
     if suffix in (".geojson", ".json", ".kml"):
+        _require_small(path, file.stat().st_size)
         # GDAL takes these in UTF-8 alone, and Chinese Windows saves text in GBK.
         content, file = file.read_bytes(), scratch / f"text{suffix}"
         text = content.decode(encoding_of(content, path, encoding)).lstrip("\ufeff")
         file.write_text(re.sub(r"^<\?xml[^>]*>", "", text), encoding="utf-8")
     return str(file)
+
+
+def _require_small(path: Path, size: int) -> None:
+    if size > _MOST_BYTES:
+        raise InputError(f"{path}: holds over {_MOST_BYTES >> 20} MB. Export just the fields that were flown.")
 
 
 def _has_areas(geometry_type: str | None) -> bool:

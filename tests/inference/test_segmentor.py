@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -71,3 +73,10 @@ def test_a_device_is_recorded_and_one_that_is_not_installed_is_named(monkeypatch
     assert open_finder(None).facts()["device"] == "cpu"
     with pytest.raises(InputError, match="--device directml: needs onnxruntime-directml"):
         open_finder(None, device="directml")
+
+
+def test_a_model_of_format_1_still_opens():
+    model = Segmentor(Path(__file__).parents[1] / "stored/model-format-1.onnx")
+    pixels, film = blocks(70, 90)
+    assert (model.resolution_mm, model.threshold, model.piece_threshold) == (4, 0.5, 0.7)
+    assert np.array_equal(film_scores(model, pixels) > model.threshold, film)

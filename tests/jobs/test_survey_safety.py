@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -117,17 +118,49 @@ def test_a_file_that_filmmap_did_not_write_is_never_overwritten(tmp_path, card, 
     assert (tmp_path / "map.html").read_text() == "mine"
 
 
-def test_a_full_disk_leaves_earlier_results_whole(tmp_path, card, perfect, monkeypatch):
+@pytest.mark.skipif(sys.platform != "linux", reason="writes to /dev/full")
+@pytest.mark.parametrize("name", ["coverage.tif", "map.html"])
+def test_a_full_disk_leaves_earlier_results_whole(tmp_path, card, perfect, name):
+    def fill(stage, done, _):
+        if (stage, done) == ("Writing results", 1):
+            (tmp_path / "out/.filmmap/staging" / name).symlink_to("/dev/full")
+
     filmmap.survey(card, tmp_path / "out", model=perfect)
     before = contents(tmp_path / "out")
-
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr("filmmap.outputs.rasters.raster_style", full)
-    with pytest.raises(InputError, match="No space left"):
-        filmmap.survey(card, tmp_path / "out", model=perfect, cell=2)
+    with pytest.raises(InputError, match=r"Earlier results are unchanged.*the disk has room"):
+        filmmap.survey(card, tmp_path / "out", model=perfect, cell=2, progress=fill)
     assert contents(tmp_path / "out") == before
+
+
+def test_ctrl_c_and_a_kill_in_the_last_moment_leave_earlier_results_whole(tmp_path, card, perfect):
+    def interrupt(stage, *_):
+        if stage == "Writing results":
+            raise KeyboardInterrupt
+
+    filmmap.survey(card, tmp_path / "out", model=perfect)
+    before = contents(tmp_path / "out")
+    with pytest.raises(KeyboardInterrupt):
+        filmmap.survey(card, tmp_path / "out", model=perfect, cell=2, progress=interrupt)
+    assert contents(tmp_path / "out") == before
+
+    dying = (
+        "import os, sys, filmmap\n"
+        "sys.addaudithook(lambda event, given: event == 'os.rename' and 'staging' in str(given[0]) "
+        "and str(given[1]).endswith('map.html') and os._exit(9))\n"
+        "filmmap.survey(sys.argv[1], sys.argv[2], model=sys.argv[3], cell=2)"
+    )
+    assert subprocess.run([sys.executable, "-c", dying, card, tmp_path / "out", perfect]).returncode == 9
+    assert filmmap.assess(tmp_path / "out", output=tmp_path / "again")["cell_m"] == 1
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_any_work(tmp_path, card, perfect, monkeypatch):
+    def read_only(path, *_, **__):
+        raise PermissionError(errno.EACCES, "Permission denied", str(path))
+
+    monkeypatch.setattr(os, "mkdir", read_only)
+    with pytest.raises(InputError, match=r"out.*Permission denied.*can be written"):
+        filmmap.survey(card, tmp_path / "out", model=perfect)
 
 
 def test_an_edited_geopackage_is_kept(tmp_path, card, perfect):
