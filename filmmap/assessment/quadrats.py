@@ -1,6 +1,7 @@
 """The sheet of weighed quadrats."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -108,4 +109,4 @@ def covariates_of(fields: Layer) -> dict[str, np.ndarray]:
 
 
 def _soil(name: object) -> str | None:
-    return str(name).strip().lower() if name else None
+    return unicodedata.normalize("NFKC", str(name)).strip(" .。").lower() if name else None

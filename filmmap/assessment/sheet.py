@@ -17,8 +17,12 @@ _MOST_BYTES = 20 << 20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _ROWS_ABOVE_HEADER = 30
 _BLANKS = {"", "-", "—", "/", "na", "n/a", "#n/a", "nan", "null", "none"}
+_TOTALS = {"total", "sum", "mean", "average", "合计", "总计", "小计", "平均", "平均值", "均值"}
+_PART = r"(\d+(?:\.\d+)?)"
+# A Chinese keyboard types curly quotes for minutes and seconds.
 _DEGREES = re.compile(
-    r"([NSEW]?)\s*(-?\d+)\s*[°度d ]\s*(\d+(?:\.\d+)?)\s*['′分m ]?\s*(?:(\d+(?:\.\d+)?)\s*[\"′'秒s]*)?\s*([NSEW]?)"
+    rf"([NSEW]|[东西]经|[南北]纬)?\s*(-?){_PART}\s*(?:[°度d ]\s*(?:{_PART}\s*(?:['′‘’分m ]\s*"
+    rf"(?:{_PART}\s*[\"′'“”‘’秒s]*)?)?)?)?\s*([NSEW]?)"
 )
 
 
@@ -33,7 +37,7 @@ class Row:
 
     def text(self, column: str) -> str | None:
         """Without the apostrophe that keeps a spreadsheet from taking text for a number or a formula."""
-        return self.cells.get(column, "").removeprefix("'") or None
+        return self.cells.get(column, "").removeprefix("'").replace("\xa0", " ") or None
 
     def number(self, column: str, least: float, most: float) -> float | None:
         text = unicodedata.normalize("NFKC", self.cells.get(column, "")).replace("−", "-").removesuffix("%").strip()
@@ -75,7 +79,7 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: str, encoding: s
                         f"{path}, row {number}: has more cells than the header. Look for a stray separator."
                     )
                 known = {column: cell for column, cell in zip(columns, row, strict=False) if column}
-                if any(known.values()) and row != cells:
+                if any(known.values()) and row != cells and plain_title(next(filter(None, row))) not in _TOTALS:
                     table.append(Row(f"{path}, row {number}", known, decimal_comma, number, cells))
             return table
     raise InputError(
@@ -125,7 +129,9 @@ def plain_title(title: str) -> str:
 def _degrees(text: str) -> float:
     text = text.replace(",", ".")
     if not (match := _DEGREES.fullmatch(text)):
-        return float(text.removesuffix("°"))
-    before, degrees, minutes, seconds, after = match.groups()
-    value = abs(int(degrees)) + float(minutes) / 60 + float(seconds or 0) / 3600
-    return -value if degrees.startswith("-") or (before or after) in ("S", "W") else value
+        return float(text)
+    before, minus, degrees, minutes, seconds, after = match.groups("0")
+    if max(float(minutes), float(seconds)) > 60:
+        raise ValueError(text)
+    value = float(degrees) + float(minutes) / 60 + float(seconds) / 3600
+    return -value if minus or {before, after} & {"S", "W", "南纬", "西经"} else value

@@ -20,6 +20,9 @@ SAVED = {
         "gbk"
     ),
     "degrees": CLEAN.replace("86.5,44.255", "86°30′00″E,44°15′18″N").encode(),
+    "typed degrees": CLEAN.replace("86.5,44.255", "东经86°30’,44°15’18”").encode("gbk"),
+    "decimal degrees": CLEAN.replace("86.5,44.255", "E86.5,44.255°N").encode(),
+    "a total": (CLEAN + ",合 计,7.25,60,172.75,88.755\n").encode(),
     "code kept as text": CLEAN.replace(CODE, f"'{CODE}").encode(),
 }
 
@@ -38,6 +41,11 @@ def assert_is_the_clean_sheet(quadrats):
 @pytest.mark.parametrize("way", SAVED)
 def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, way):
     assert_is_the_clean_sheet(read(tmp_path, SAVED[way]))
+
+
+@pytest.mark.parametrize("name", ["Veë Rôbö-Seçsörâ", "5°", "ئېتىز"])
+def test_utf_8_that_would_pass_for_gbk(tmp_path, name):
+    assert read(tmp_path, CLEAN.replace("东地", name))["field"][0] == name
 
 
 def test_a_workbook_with_a_cover_sheet(tmp_path):
@@ -79,6 +87,7 @@ def test_coverage_given_as_fractions_is_refused(tmp_path):
         ("7.25", "-1", "row 2: weight_g is -1"),
         ("7.25", '"7,250"', "row 2: weight_g .* ambiguous"),
         ("86.25,44.5", "44.5,186.25", "row 3: lat"),
+        ("44.255", "44°75′", "row 2: lat is '44°75′'"),
         ("86.25,44.5", ",", "row 3: .* lon and lat"),
         ("东地", "", "row 2: field is empty"),
         ("0,30", "0,", "row 3: depth_cm is empty"),
