@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from filmmap.errors import InputError, require_between
@@ -95,7 +96,8 @@ class Model(ABC):
         """Work out what the outputs mean, or refuse."""
 
     def _run(self, tile: np.ndarray, outputs: Sequence[str]) -> list[np.ndarray]:
-        batch = np.multiply(tile.transpose(2, 0, 1), self._gain, dtype=np.float32, order="C")[None]
+        batch = np.array([cv2.split(tile)], np.float32)
+        batch *= self._gain
         if self._shift.any():
             batch -= self._shift
         if self._batch_size > 1:

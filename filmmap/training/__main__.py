@@ -13,6 +13,7 @@ from filmmap.training.image_sets import Split
 from filmmap.training.loop import Recipe, film_logits, fit
 from filmmap.training.network import PRETRAINED, FilmNet
 from filmmap.training.pretrained import pretrained_weights
+from filmmap.training.quantising import quantise
 from filmmap.training.scoring import score
 from filmmap.training.shipped_crops import shipped_crops
 
@@ -23,7 +24,7 @@ PIECE_THRESHOLD = 0.8
 @click.command()
 @click.argument("image_sets", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--steps", default=50_000, show_default=True)
+@click.option("--steps", default=44_000, show_default=True)
 @click.option("--validate", is_flag=True, help="Keep the validation photos of film out, and score them as it goes.")
 @click.option("--bfloat16", is_flag=True, help="Faster on processors that have it.")
 def main(image_sets: Path, output: Path, steps: int, validate: bool, bfloat16: bool) -> None:
@@ -44,6 +45,7 @@ def main(image_sets: Path, output: Path, steps: int, validate: bool, bfloat16: b
     with reporting(True) as report:
         trained = fit(network, crops, recipe, output.with_suffix(".pt"), report, print_scores)
     export(trained, RESOLUTION_MM, output, PIECE_THRESHOLD)
+    quantise(output, crops)
 
 
 main()

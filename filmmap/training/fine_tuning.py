@@ -1,6 +1,6 @@
 """A FilmNet with the weights of an exported model, so that no second copy of them has to ship."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import onnx
 import torch
@@ -17,21 +17,21 @@ def network_from(path: Path) -> FilmNet:
     for block in list(network.modules()):
         if isinstance(block, nn.Sequential) and len(block) > 1 and isinstance(block[1], nn.BatchNorm2d):
             block[1] = nn.Identity()
-    in_order: list[nn.Module] = []
-    hooks = [
-        m.register_forward_hook(lambda m, *_: in_order.append(m)) for m in network.modules() if isinstance(m, nn.Conv2d)
-    ]
-    network(torch.zeros(1, 3, 32, 32))
-    for hook in hooks:
-        hook.remove()
-
+    convolutions = {name: module for name, module in network.named_modules() if isinstance(module, nn.Conv2d)}
     graph = onnx.load(path).graph
     stored = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
-    saved = [
-        [stored.get(name, torch.empty(0)) for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"
-    ]
-    if [tensors[0].shape for tensors in saved] != [module.weight.shape for module in in_order]:
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear" and node.input[0] in stored:
+            integers, scale = stored[node.input[0]], stored[node.input[1]]
+            stored[node.output[0]] = integers * scale.view(-1, *[1] * (integers.ndim - 1))
+    # A node is named after its module, as in /0/mix/mix.0/mix.0.0/Conv.
+    saved = {
+        PurePosixPath(node.name).parent.name: [stored.get(name, torch.empty(0)) for name in node.input[1:]]
+        for node in graph.node
+        if node.op_type == "Conv"
+    }
+    if {name: saved[name][0].shape for name in saved} != {name: m.weight.shape for name, m in convolutions.items()}:
         raise InputError(f"{path}: only the shipped model, and models that `train` made from it, can be fine-tuned.")
-    for module, tensors in zip(in_order, saved, strict=True):
-        module.weight, module.bias = map(nn.Parameter, tensors)
+    for name, module in convolutions.items():
+        module.weight, module.bias = map(nn.Parameter, saved[name])
     return network
