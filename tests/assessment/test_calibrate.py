@@ -6,6 +6,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import StandardScaler
 
 import filmmap
 from filmmap import InputError
@@ -14,6 +16,7 @@ from filmmap.assessment.calibration_file import as_document, from_document, read
 from filmmap.assessment.fitting import fit_calibration
 from filmmap.assessment.matching import Ground, match_quadrats
 from filmmap.assessment.quadrats import COLUMNS
+from filmmap.assessment.regression import RIDGE_PENALTIES, fit_line
 from filmmap.jobs.measurements import total_up
 from filmmap.language import Wording
 from filmmap.layer import Layer
@@ -178,3 +181,15 @@ def test_what_is_not_a_calibration_is_named(tmp_path, content, message):
     (tmp_path / "c.json").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_calibration(tmp_path / "c.json")
+
+
+@pytest.mark.parametrize("penalty", RIDGE_PENALTIES)
+def test_the_line_is_scikit_learns_ridge_on_standardised_terms(penalty):
+    rng = np.random.default_rng(0)
+    terms = np.column_stack([np.ones(40), rng.uniform(0.1, 3, 40), rng.uniform(5, 25, 40)])
+    weight = terms @ [4, 55, 1] * rng.lognormal(0, 0.05, 40)
+    line = fit_line(terms, terms, weight, np.arange(40) % 8, penalty)
+    trust = (terms @ line.coefficients + line.offset) ** -2
+    standard = StandardScaler().fit_transform(terms[:, 1:], sample_weight=trust)
+    expected = Ridge(penalty).fit(standard, weight, trust / trust.sum()).predict(standard)
+    np.testing.assert_allclose(terms @ line.coefficients, expected, rtol=2e-3)

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from PIL import Image
 
 import filmmap
 from filmmap.inference.segmentor import SHIPPED_MODEL, Segmentor
@@ -8,12 +11,18 @@ from tests.support.odd_farm import odd_farm
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 
-def test_fine_tuning_starts_from_exactly_the_shipped_model():
+def test_fine_tuning_starts_from_the_shipped_model_and_its_export_quantises(sample, tmp_path):
+    from filmmap.training.export import export
     from filmmap.training.fine_tuning import network_from
+    from filmmap.training.quantising import quantise
 
-    tile = np.random.default_rng(0).integers(0, 255, (64, 96, 3), np.uint8)
-    logits = network_from(SHIPPED_MODEL)(torch.from_numpy(tile)[None].permute(0, 3, 1, 2) / 255)
-    np.testing.assert_allclose(logits.sigmoid()[0, 0].detach(), Segmentor().scores(tile), atol=1e-4)
+    tile = np.asarray(Image.open(sample / "photos/DJI_0013.JPG"))[:512, :512]
+    export(network_from(SHIPPED_MODEL), 3, tmp_path / "again.onnx")
+    shipped, floats = (Segmentor(path).scores(tile) > 0.5 for path in (None, tmp_path / "again.onnx"))
+    quantise(tmp_path / "again.onnx", SimpleNamespace(batch=lambda _: [tile[None]]))
+    integers = Segmentor(tmp_path / "again.onnx").scores(tile) > 0.5
+    assert shipped.sum() > 1000
+    assert max((shipped ^ floats).sum(), (integers ^ floats).sum()) < 0.05 * shipped.sum()
 
 
 def test_training_goes_on_from_its_checkpoint_and_learns(tmp_path):
