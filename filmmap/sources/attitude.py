@@ -1,6 +1,8 @@
 """Which way a camera points, in each maker's convention."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +31,10 @@ class Attitude:
         yaw, pitch, roll = np.degrees([np.arctan2(d, a), np.arcsin(np.clip(-g, -1, 1)), np.arctan2(h, i)]).tolist()
         return cls(yaw, pitch - 90, roll, fixed_to_airframe=True)
 
+    @cached_property
+    def dip_sine(self) -> float:
+        return float(-self.rotation()[2, 2])
+
     def rotation(self) -> np.ndarray:
         """From image axes (right, down, forward) to east, north and up. Unknown angles count as north and down."""
         yaw, pitch = self.yaw or 0, -90 if self.pitch is None else self.pitch
@@ -52,5 +58,7 @@ def read_attitude(tags: Tags, assumed_pitch: float | None) -> Attitude:
 
 
 def _about(axis: int, degrees: float) -> np.ndarray:
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], (axis, axis), (0, 1))
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    matrix, a, b = np.eye(3), (axis + 1) % 3, (axis + 2) % 3
+    matrix[a, a], matrix[a, b], matrix[b, a], matrix[b, b] = cos, -sin, sin, cos
+    return matrix

@@ -45,8 +45,12 @@ def utm_zone(lon: float, lat: float) -> CRS:
     return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60)
 
 
-@lru_cache(maxsize=32)
 def transformer(source: CRS, target: CRS) -> Transformer:
+    return _transformer(source.srs, target.srs)  # Hashing a CRS writes out its WKT each time.
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: str, target: str) -> Transformer:
     return Transformer.from_crs(source, target, always_xy=True)
 
 

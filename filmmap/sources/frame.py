@@ -40,7 +40,7 @@ class Frame:
     @property
     def dip_sine(self) -> float:
         """1 looking straight down, 0 at the horizon."""
-        return float(-self.attitude.rotation()[2, 2]) if self.attitude else 1.0
+        return self.attitude.dip_sine if self.attitude else 1.0
 
     @property
     def gsd_mm(self) -> float | None:
