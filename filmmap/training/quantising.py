@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx import numpy_helper
 from onnxruntime import quantization
 
 from filmmap.training.crops import CropMaker
@@ -42,5 +43,16 @@ def quantise(path: Path, crops: CropMaker) -> None:
             extra_options={"CalibMovingAverage": True},
         )
         model = onnx.load(quantised)
+    _round_logits_up(model.graph)
     onnx.helper.set_model_props(model, {entry.key: entry.value for entry in original.metadata_props})
     onnx.save(model, path)
+
+
+def _round_logits_up(graph: onnx.GraphProto) -> None:
+    """Otherwise a logit just above 0 would round to 0, which is not film, and every piece would lose area."""
+    stored = {tensor.name: tensor for tensor in graph.initializer}
+    head = [node for node in graph.node if node.op_type == "Conv"][-1]
+    bias, bias_step = next(node for node in graph.node if head.input[2] in node.output).input[:2]
+    logit_step = next(node for node in graph.node if head.output[0] in node.input).input[1]
+    integers, step, wanted = (numpy_helper.to_array(stored[name]) for name in (bias, bias_step, logit_step))
+    stored[bias].CopyFrom(numpy_helper.from_array(integers + np.rint(wanted / 2 / step).astype(np.int32), bias))
