@@ -45,7 +45,8 @@ def _links(boxes: np.ndarray, windows: np.ndarray) -> coo_array:
     # The boxes around two parts of a slanting strip overlap little, but both run into their tiles' edges.
     cut = (np.abs(boxes - windows) < _CUT_WITHIN_PX).any(axis=1)[pairs]
     alike = (iou > _LEAST_IOU) | cut.all(axis=0) | (cut & (shared > _LEAST_INSIDE * visible)).any(axis=0)
-    links, taken = [], set()
+    links = []
+    taken: set[tuple[int, int]] = set()
     for first, second in pairs[:, alike].T[np.argsort(-iou[alike])]:
         claims = {(first, tile[second]), (second, tile[first])}
         if not claims & taken:

@@ -13,6 +13,10 @@ KINDS = ("detector", "detect", "segment")
 
 
 class Detector(Model):
+    _film: list[int]
+    _most_iou: float
+    _warned = False
+
     def boxes(self, tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The left, top, right and bottom of each piece, and its score."""
         found = self._film_in(self._run(tile, self._outputs[:1])[0])
@@ -37,7 +41,7 @@ class Detector(Model):
     def _film_in(self, output: np.ndarray) -> Candidates:
         found = self._candidates(output)
         sure = found.scores > self.threshold
-        if self._layout is end_to_end and len(sure) >= self._most_boxes and sure.all() and not self._warned:
+        if self._layout is end_to_end and sure.any() and sure.all() and not self._warned:
             self._warned = True
             logging.getLogger(__name__).warning(
                 f"{self.path}: a tile filled all {len(sure)} of its boxes, so pieces were missed. "
@@ -46,8 +50,9 @@ class Detector(Model):
         found = found.take(sure & np.isin(found.classes, self._film))
         found = found._replace(boxes=found.boxes.clip(0, self.tile_shape[::-1] * 2))
         sizes = found.boxes[:, 2:] - found.boxes[:, :2]
+        rectangles = np.hstack([found.boxes[:, :2], sizes]).tolist()
         # An end-to-end head needs this too: it can list one box under two classes.
-        best = np.array(cv2.dnn.NMSBoxes(np.hstack([found.boxes[:, :2], sizes]), found.scores, 0, self._most_iou), int)
+        best = np.array(cv2.dnn.NMSBoxes(rectangles, found.scores.tolist(), 0, self._most_iou), np.intp)
         return found.take(best[sizes[best].min(axis=1) >= 1])
 
     def _candidates(self, output: np.ndarray) -> Candidates:
@@ -67,7 +72,7 @@ class Detector(Model):
         outputs = [output.name for output in self._file.session.get_outputs()]
         blank = self._run(np.full((*self.tile_shape, 3), 114, np.uint8), outputs)
         self._layout, self._classes, self.measures_area = identify(metadata, [np.shape(output) for output in blank])
-        self._outputs, self._most_boxes, self._warned = outputs[:2], max(1, blank[0].shape[1]), False
+        self._outputs = outputs[:2]
         self._candidates(blank[0])
         if self.measures_area:
             rows, columns = blank[1].shape[2:]

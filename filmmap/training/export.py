@@ -77,5 +77,6 @@ def _require_same_answers(network: nn.Module, path: Path, shape: tuple[int, int]
     session, expected = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]), network(probe)
     expected = expected if isinstance(expected, tuple) else (expected,)
     for exported, original in zip(session.run(None, {"rgb": probe.numpy()}), expected, strict=True):
-        # Boxes are in pixels, so the tolerance follows the size of the values.
-        np.testing.assert_allclose(exported, original.numpy(), rtol=1e-3, atol=1e-3)
+        # Boxes are in pixels and scores in 0-1, so each channel is held to its own scale.
+        scale = original.abs().amax(tuple(range(2, original.ndim)), keepdim=True).clamp(min=1).numpy()
+        np.testing.assert_allclose(exported / scale, original.numpy() / scale, atol=1e-3)
