@@ -1,13 +1,11 @@
 """The papers' networks. Whether each learns real film is for tests/benchmarks/papers.py to say."""
 
-import numpy as np
 import pytest
 import shapely
 
 import filmmap
 from filmmap import InputError
 from filmmap.inference.opening import open_finder
-from filmmap.mapping.photo import find_film
 from filmmap.training.papers import NAMES
 from tests.support.ground import paint
 from tests.support.odd_farm import odd_farm
@@ -35,19 +33,23 @@ def test_it_overfits_one_picture_and_its_export_finds_the_piece(tmp_path, name):
     torch.manual_seed(0)
     paper, piece = ARCHITECTURES[name], shapely.box(20, 24, 44, 40)
     network, pixels = RdtNet(width=4) if name == "rdt-net" else paper.build(), paint([piece], (64, 64))
-    # The picture as a tile shows it: the first 16 pixels, the margin, are mirrored.
-    tile = torch.from_numpy(np.pad(pixels, ((16, 0), (16, 0), (0, 0)), "symmetric")[:64, :64]).permute(2, 0, 1) / 255
+    tile = torch.from_numpy(pixels).permute(2, 0, 1) / 255
     film, optimiser = (tile[:1] > 0.7).float(), torch.optim.Adam(network.parameters(), fused=True)
-    steps, rate = (60, 2e-2) if name == "rdt-net" else (30, 2 * paper.learning_rate)
+    steps, rate = (60, 2e-2) if name == "rdt-net" else (25, 2 * paper.learning_rate)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 5, 1, 3 * (1 - step / steps))
         optimiser.zero_grad()
         paper.loss(network(tile[None]), film, torch.ones_like(film)).backward()
         optimiser.step()
-    torch.optim.swa_utils.update_bn([tile[None].repeat(8, 1, 1, 1)], network)
+    # Batch norm keeps the unbiased variance, which on one picture's 2x2 cells is far from the one that it trained with.
+    torch.optim.swa_utils.update_bn([tile[None].repeat(64, 1, 1, 1)], network)
     export(network, 3, tmp_path / "a.onnx", side=64)
-    found = find_film(open_finder(tmp_path / "a.onnx"), pixels, 3).pieces["geometry"]
-    assert max(shapely.area(shapely.intersection(found, piece)) / shapely.area(shapely.union(found, piece))) > 0.5
+    model = open_finder(tmp_path / "a.onnx")
+    if model.measures_area:
+        found, true = model.scores(pixels) > model.threshold, film[0].numpy() > 0
+        assert (found & true).sum() / (found | true).sum() > 0.6
+    else:
+        assert model.boxes(pixels)[0][0] == pytest.approx(piece.bounds, abs=3)
 
 
 @pytest.mark.parametrize("loss", [complete_iou_loss, nm_iou_loss])
