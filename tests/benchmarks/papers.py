@@ -56,12 +56,13 @@ def train(name, root, folder):
 
 
 def scoring_sets(root, split):
-    """Real film, rendered film on real soil from 7 m, and every fourth photo of cotton fields with no film."""
+    """Real film of tier A, rendered film on real soil from 7 m, and every fourth photo of cotton fields with no film."""
     gsd_mm, rendered = 7000 / MAVIC_3M_FOCAL_PX, []
     for pixels, film in fields(root, split, gsd_mm):
         photo = simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(pixels, 90, colorsubsampling="422"))
         rendered.append(LabelledPhoto("rendered", photo, film, gsd_mm))
-    return list(photos(root, "taco-film", split)), rendered, list(photos(root, "drone-cotton", split))[::4]
+    real = [photo for photo in photos(root, "taco-film", split) if photo.tier == "A"]
+    return real, rendered, list(photos(root, "drone-cotton", split))[::4]
 
 
 def scores(model, real, rendered, film_free):

@@ -12,10 +12,12 @@ from PIL import Image
 import filmmap
 from filmmap import InputError
 from filmmap.cli import main
+from tests.support.clips import Flying, pictures, save_video
 from tests.support.detectors import deepness, save_detector, ultralytics
 from tests.support.ground import Photo, paint, scatter
 from tests.support.models import brightness_model
 from tests.support.reading import assert_matches_truth, provenance, read_layer
+from tests.support.textured import Land
 
 pytestmark = pytest.mark.usefixtures("played_detectors")
 
@@ -76,6 +78,16 @@ def test_instance_masks_are_surveyed_like_any_film(tmp_path, flight):
     model = save_detector(tmp_path / "a.onnx", ultralytics("segment"), masks=True)
     filmmap.survey(flight[0], tmp_path / "out", model=model, resolution=4, register=False)
     assert_matches_truth(tmp_path / "out", flight[1], area_within=0.06)
+
+
+def test_boxes_are_tracked_through_a_video_with_no_position(tmp_path, boxer):
+    flying = Flying(((0, 0, 0), (1, 1.2, 0)), size=(640, 360), rate=8)
+    land = Land((-3, -2, 4, 2), scatter(flying.seen().buffer(-0.15)))
+    video = save_video(tmp_path / "clip.mp4", pictures(land, flying), flying)
+    gsd = 1000 * flying.photo(0).place[2] / flying.photo(0).focal
+    summary = filmmap.survey(video, tmp_path / "out", model=boxer, gsd=gsd, track=True)
+    assert (summary["pieces"], summary["coverage_pct"]) == (pytest.approx(len(land.pieces), rel=0.05), None)
+    assert "area_cm2" not in rows_of(tmp_path / "out/pieces.csv")[0]
 
 
 def test_segment_writes_no_mask_for_boxes_alone(tmp_path, boxer, labelled):
