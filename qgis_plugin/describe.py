@@ -9,8 +9,9 @@ import click
 FORMAT = 1
 _LEFT_OUT = {"train"}  # It needs torch, which the plugin does not install.
 _EVERYDAY = {"fields", "quadrats", "calibration", "survey", "labels", "height", "cell", "lang", "precision", "drone"}
+_EVERYDAY |= {"weighed", "pairs"}
 _FEW_OPTIONS = 6
-_KIND_BY_NAME = {"fields": "polygons", "quadrats": "sheet", "labels": "vector"}
+_KIND_BY_NAME = {"fields": "polygons", "quadrats": "sheet", "weighed": "sheet", "labels": "vector"}
 _FILE_TYPES = "json|csv|xlsx|onnx|kml|kmz|gpkg|pdf"
 
 

@@ -33,14 +33,14 @@ def find_imagery(inputs: Inputs, suffixes: frozenset[str] = PHOTO_SUFFIXES | RAS
         raise InputError(
             f"{where}: no imagery found. Give a folder with files ending in {', '.join(sorted(suffixes))}."
         )
-    endings = {path: [_as_text(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
+    endings = {path: [name_text(path.parts[-n:]) for n in range(1, len(path.parts) + 1)] for path in sorted(found)}
     uses = Counter(ending.casefold() for options in endings.values() for ending in options)
     return {
         next((e for e in options if uses[e.casefold()] == 1), options[-1]): path for path, options in endings.items()
     }
 
 
-def _as_text(parts: Iterable[str]) -> str:
+def name_text(parts: Iterable[str]) -> str:
     """A name from a GBK zip, unpacked on Linux or macOS, is not Unicode and could not be written into any result."""
     return os.fsencode("/".join(parts)).decode(errors="backslashreplace")
 
@@ -50,7 +50,9 @@ def _walk(root: Path, suffixes: frozenset[str]) -> Iterator[Path]:
     closed: list[OSError] = []
     for folder, subfolders, names in os.walk(root, onerror=closed.append):
         subfolders[:] = [name for name in subfolders if not name.startswith(_SYSTEM_FOLDERS)]
-        results.update(Path(folder, name) for job in ("survey", "segment") for name in files_written(Path(folder), job))
+        results.update(
+            Path(folder, name) for job in ("survey", "segment", "impurity") for name in files_written(Path(folder), job)
+        )
         paths = (Path(folder, name) for name in names)
         yield from (path for path in paths if path.suffix.lower() in suffixes and path not in results)
     # So that they are listed among what was left out.

@@ -17,6 +17,7 @@ from tests.qgis_plugin.driving import Qgis
 from tests.support.clips import Flying, pictures, save_video
 from tests.support.ground import scatter
 from tests.support.odd_farm import odd_farm
+from tests.support.seed_cotton import save_samples
 from tests.support.textured import Land
 
 GRID = Affine(0.003, 0, 422000, 0, -0.003, 4919000)
@@ -152,6 +153,14 @@ def test_segment_logs_a_command_that_gives_the_same(qgis, command, flight, folde
     _, log = qgis.run("segment", INPUT_FILE=flight / "photos" / "DJI_0011.JPG", GSD=3, OUTPUT=folder / "a")
     command(*(word.replace(str(folder / "a"), str(folder / "b")) for word in logged_command(log)))
     assert (folder / "a" / "DJI_0011.png").read_bytes() == (folder / "b" / "DJI_0011.png").read_bytes()
+
+
+def test_impurity(qgis, command, folder):
+    save_samples(folder / "籽棉 1", {"样品 1": 0.04, "样品 2": 0.1})
+    qgis.run("impurity", INPUT=folder / "籽棉 1", OUTPUT=folder / "含杂率 a.csv")
+    command("impurity", folder / "籽棉 1", "-o", folder / "b.csv")
+    assert filecmp.cmp(folder / "含杂率 a.csv", folder / "b.csv", shallow=False)
+    assert list(table(folder / "b.csv")["sample"]) == ["样品 1", "样品 2"]
 
 
 def test_simulate(qgis, folder):

@@ -1,0 +1,1 @@
+"""The impurity rate of seed cotton, from photos of samples on dark cloth."""
