@@ -13,6 +13,8 @@ PAPER = "rdt-net"
 _MOST_RESOLUTION_RATIO = 2
 _MOST_MONTHS_APART = 2
 _RANGE_MARGIN = 0.15
+_TRUSTED_RESOLUTION_RATIO = 1.5
+_COARSEST_UNCHECKED_MM = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Imagery:
         if ours and theirs and max(ours / theirs, theirs / ours) >= _MOST_RESOLUTION_RATIO:
             return f"a very different resolution ({ours:.1f} against {theirs:.1f} mm a pixel)"
         return None
+
+    def pixel_range_mm(self, shipped_model: bool) -> tuple[float, float]:
+        """The pixels that give much the same coverage. With none on record, only the shipped model's are known."""
+        if self.resolution_mm:
+            return self.resolution_mm / _TRUSTED_RESOLUTION_RATIO, self.resolution_mm * _TRUSTED_RESOLUTION_RATIO
+        return 0, _COARSEST_UNCHECKED_MM if shipped_model else np.inf
 
     def same_season_as(self, other: "Imagery") -> bool:
         return not (self.month and other.month) or abs((self.month - other.month + 6) % 12 - 6) <= _MOST_MONTHS_APART

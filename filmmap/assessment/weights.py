@@ -21,6 +21,8 @@ class Scale:
     calibration: Calibration | None
     rules: Rules
     in_season: bool = True
+    pixel_range_mm: tuple[float, float] = (0, np.inf)
+    """The pixels that the calibration speaks for. Coarser ones show less film, and finer ones more."""
 
     @property
     def grades(self) -> tuple[str, ...]:
@@ -51,10 +53,13 @@ class Scale:
             )
         fields = self._with_weight(fields.adding(coverage_low=low, coverage_high=high), weight)
         exceeds, within = fields["plough_low"] > self.rules.limit, fields["plough_high"] <= self.rules.limit
+        pixel_mm = fields.columns.get("pixel_mm", np.nan)
+        finer, coarser = pixel_mm < self.pixel_range_mm[0], pixel_mm > self.pixel_range_mm[1]
         outcomes: list[tuple[np.ndarray, str, str | None]] = [(~(fields["observed_m2"] > 0), "not_surveyed", None)]
         if fit:
             outcomes += [
                 (spread_out == 0, "undetermined", "too_few_photos"),
+                ((exceeds & finer) | (within & coarser), "undetermined", "other_resolution"),
                 (exceeds, "exceeds", None),
                 (np.full(len(fields), fit.from_paper), "undetermined", "papers_line"),
                 (fit.outside(coverage, well=True), "undetermined", "outside_calibration"),

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from filmmap import __version__
+from filmmap.assessment.calibration import Imagery
 from filmmap.assessment.calibration_file import as_document
 from filmmap.assessment.dig_sites import dig_sites
 from filmmap.assessment.fitting import fit_calibration
@@ -91,7 +92,9 @@ def _assessed(measured: Measurements, totals: Totals, cell_m: float, assessing: 
         calibration = fit_calibration(sites, sheet, measured.imagery, assessing.rules.depth_share)
     else:
         sites = read_layer(stored, "quadrats", ("id", "field", "status")) if stored else to_dig
-    scale = Scale(calibration, assessing.rules, not calibration or calibration.imagery.same_season_as(measured.imagery))
+    made_with = calibration.imagery if calibration else Imagery()
+    pixel_range_mm = made_with.pixel_range_mm(measured.provenance["model"]["shipped"])
+    scale = Scale(calibration, assessing.rules, made_with.same_season_as(measured.imagery), pixel_range_mm)
     covariates = covariates_of(measured.fields) if calibration and calibration.covariates else {}
     samples = sample_fields(ground.fields, totals.plots, measured.observed["geometry"])
     assumption = papers_units(assessing.say) if calibration and calibration.from_paper else None

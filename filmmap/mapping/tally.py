@@ -58,6 +58,8 @@ class Tally:
         self._cells = _Totals(np.bincount(cell, area * true_scale[view]))
         field, view, share = self._shares_by_field(regions)
         self._fields = _Totals(np.bincount(field, share * observed["observed_m2"][view], len(fields)).astype(float))
+        weighted_mm = np.bincount(field, share * (observed["observed_m2"] * observed["pixel_mm"])[view], len(fields))
+        self._pixel_mm = weighted_mm / np.where(self._fields.observed_m2 > 0, self._fields.observed_m2, np.nan)
         self._sizes = np.zeros((len(SIZE_CLASSES), len(fields)), np.int64)
         self._observed, self._view_of = observed, {photo: view for view, photo in enumerate(observed["photo"])}
         self._plot_keys, first = np.unique(field * len(observed) + view, return_index=True)
@@ -97,7 +99,7 @@ class Tally:
         return Layer({"x": west + self.cell_m / 2, "y": south + self.cell_m / 2} | self._cells.columns())
 
     def fields(self) -> dict[str, np.ndarray]:
-        return self._fields.columns() | dict(zip(SIZE_CLASSES, self._sizes, strict=True))
+        return self._fields.columns() | dict(zip(SIZE_CLASSES, self._sizes, strict=True)) | {"pixel_mm": self._pixel_mm}
 
     def plots(self) -> Layer:
         """What each view saw of each field, in order of `field`, which is a row number."""

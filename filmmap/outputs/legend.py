@@ -95,6 +95,7 @@ def state_labels(say: Wording) -> dict[str, str]:
         "spans_limit": say("the interval spans the limit"),
         "too_few_photos": say("too few photos, or all in one part of the field"),
         "outside_calibration": say("coverage is well outside the calibration's range"),
+        "other_resolution": say("the calibration is for another pixel size"),
         "other_season": say("the calibration is from another season"),
         "papers_line": say("the paper's line cannot clear a field"),
         "reduced": say("Reduced"),

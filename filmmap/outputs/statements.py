@@ -9,6 +9,7 @@ from filmmap.language import Wording
 from filmmap.outputs.legend import state_labels
 
 _MOST_ROWS_NAMED = 30
+_SMALLEST_AT_5_MM_CM2 = 1.0
 
 
 def span(low: float | None, high: float | None, digits: int) -> str | None:
@@ -62,6 +63,13 @@ def caveats(summary: dict[str, Any], say: Wording) -> list[str]:
     )
     if summary["shipped_model"]:
         lines.append(say("The shipped detector has not been validated on real mulch. Check the photos."))
+        if summary["smallest_piece_cm2"] > _SMALLEST_AT_5_MM_CM2:
+            lines.append(
+                say(
+                    "Some pixels are coarser than 5 mm, so much film is missed: about half at 10 mm, and nearly all "
+                    "at 25 mm. Fly lower, for pixels of 3 mm."
+                )
+            )
     return lines
 
 

@@ -146,3 +146,15 @@ def test_a_survey_and_a_calibration_of_format_1_still_open(tmp_path):
     summary = filmmap.assess(tmp_path, output=tmp_path / "new", calibration=STORED / "calibration-format-1.json")
     assert column(summary, "verdict") == ["within", "exceeds", "not_surveyed"]
     assert column(summary, "plough_kg_hm2")[:2] == pytest.approx([(2 + 50 * 0.1) / 0.45, (2 + 50 * 2) / 0.45], rel=0.15)
+
+
+@pytest.mark.parametrize(("pixel_mm", "withheld"), [(5.0, "within"), (1.8, "exceeds")])
+def test_other_pixels_withhold_the_verdict_that_they_would_favour(original, tmp_path, pixel_mm, withheld):
+    same, other = (
+        delivered(tmp_path / str(mm), measurements(pixel_mm=mm), calibration=original / "c.json")["fields"]
+        for mm in (3.0, pixel_mm)
+    )
+    assert withheld in [field["verdict"] for field in same]
+    for before, after in zip(same, other, strict=True):
+        doubted = ("undetermined", "other_resolution") if before["verdict"] == withheld else None
+        assert (after["verdict"], after["doubt"]) == (doubted or (before["verdict"], before["doubt"]))
