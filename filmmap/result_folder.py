@@ -27,7 +27,13 @@ def sha256_of(path: Path) -> str:
 def files_written(folder: Path, job: str) -> dict[str, str]:
     """The name and hash of each file that `job` last left in `folder`."""
     manifest = folder / PRIVATE / f"{job}.json"
-    return json.loads(manifest.read_text(encoding="utf-8"))["files"] if manifest.is_file() else {}
+    try:
+        return json.loads(manifest.read_text(encoding="utf-8"))["files"] if manifest.is_file() else {}
+    except (ValueError, KeyError):
+        raise InputError(
+            f"{manifest}: is damaged, so filmmap cannot tell its own files from yours. "
+            f"Move {folder} aside, or choose another output folder."
+        ) from None
 
 
 class ResultFolder:

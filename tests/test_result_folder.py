@@ -50,3 +50,11 @@ def test_a_swap_that_stops_at_any_move_is_undone(tmp_path, monkeypatch, failing_
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with result_folder(tmp_path, "job"), pytest.raises(InputError, match="another filmmap run"):
         write(tmp_path, {"a": "1"})
+
+
+def test_a_manifest_lost_in_a_power_cut_stops_any_overwriting(tmp_path):
+    write(tmp_path, {"a": "1"})
+    (tmp_path / ".filmmap/job.json").write_bytes(bytes(40))
+    with pytest.raises(InputError, match=r"job\.json: is damaged"):
+        write(tmp_path, {"a": "2"})
+    assert shown(tmp_path) == {"a": "1"}

@@ -53,5 +53,10 @@ def origins(cameras: Sequence[Camera]) -> np.ndarray:
     return np.array([camera.origin for camera in cameras]) @ _AS_COMPLEX
 
 
+def median_of(places: np.ndarray) -> np.ndarray:
+    """Along the last axis, which is kept."""
+    return np.median(places.real, axis=-1, keepdims=True) + 1j * np.median(places.imag, axis=-1, keepdims=True)
+
+
 def turned(camera: Camera, turn: complex) -> Camera:
     return replace(camera, rotation=cv2.Rodrigues(np.array([0, 0, np.angle(turn)]))[0] @ camera.rotation)

@@ -7,7 +7,7 @@ import numpy as np
 from pyproj import CRS
 
 from filmmap.motion.adjustment import Doubt, adjust
-from filmmap.motion.chaining import chained, origins, turned
+from filmmap.motion.chaining import chained, median_of, origins, turned
 from filmmap.motion.matching import Tie
 from filmmap.motion.stills import Stills
 from filmmap.sources.camera import Camera
@@ -21,7 +21,9 @@ _GPS_WANDER_M = 0.2
 """Within seconds; the error that all of a clip's fixes share does no harm."""
 _LEAST_SPREAD_IN_ERRORS = 2.5
 _LEAST_SPREAD_IN_HEIGHTS = 0.1
+_STRAY_IN_ERRORS, _FEWEST_TO_OUTVOTE = 8, 5
 _NO_SCALE = "no height in its telemetry, and too little motion to take the scale from; give --height"
+_AT_ODDS = "its GPS track does not fit the motion in its pictures; check that the SRT is its own"
 _LOST = "its motion could not be followed, and it has no position to tell whether its ground was counted"
 
 
@@ -41,6 +43,7 @@ def place_stills(stills: Stills, crs: CRS | None, number: int) -> tuple[list[Fra
         for index, (camera, headed) in zip(stretch, layout.solve(stretch, fit, order), strict=True):
             frame = layout.as_placed(index, camera, headed)
             reason = _LOST if lost else _NO_SCALE if frame.height_m is None else unmeasurable(frame, "its telemetry")
+            reason = reason or (_AT_ODDS if camera.footprint.is_empty else None)
             placed[index] = replace(frame, reason=reason), camera
     in_order = [placed[index] for index in sorted(placed)]
     return [frame for frame, _ in in_order], {frame.name: camera for frame, camera in in_order if not frame.reason}
@@ -67,12 +70,15 @@ class _Layout:
         """For each still that the track has given a heading."""
 
     def fit(self, stretch: list[int]) -> _Fit | None:
-        """None for a hover, where the track is all error."""
+        """None for a hover, where the track is all error. Stray fixes are mended on the way."""
         chain = [self._recorded[index] for index in stretch]
         places, track = chained(chain, self._ties(stretch, chain))[0], origins(chain)
-        places, track = places - places.mean(), track - track.mean()
         if places.std() < _LEAST_SPREAD_IN_HEIGHTS * chain[0].height_m:
             return None
+        track = _without_strays(track, places, self._error_m)
+        for index, camera, at in zip(stretch, chain, track, strict=True):
+            self._recorded[index] = replace(camera, origin=np.array([at.real, at.imag]))
+        places, track = places - places.mean(), track - track.mean()
         turn_and_scale = complex(np.vdot(places, track) / np.vdot(places, places))
         spread_m = float(abs(turn_and_scale) * places.std())
         error_m = max(self._error_m, float(np.median(np.abs(track - turn_and_scale * places))))
@@ -136,6 +142,21 @@ class _Layout:
             rays = np.stack([(at - lens.centre) / lens.focal for at, lens in zip(tie.rays, lenses, strict=True)])
             ties[place, place + 1] = replace(tie, rays=rays, pixel=tie.pixel / lenses[0].focal_px)
         return ties
+
+
+def _without_strays(track: np.ndarray, places: np.ndarray, error_m: float) -> np.ndarray:
+    """A fix far from where the images put the camera is replaced, by way of the nearest good one."""
+    some = np.linspace(0, len(track) - 1, min(len(track), 40)).astype(int)
+    moved, flown = (np.subtract.outer(values[some], values[some]) for values in (places, track))
+    apart = np.abs(moved) > places.std() / 2
+    if len(track) < _FEWEST_TO_OUTVOTE or not apart.any():
+        return track
+    turn_and_scale = median_of(flown[apart] / moved[apart])
+    misses = track - turn_and_scale * places
+    misses = np.abs(misses - median_of(misses))
+    good = np.flatnonzero(misses <= _STRAY_IN_ERRORS * max(error_m, float(np.median(misses))))
+    nearest = good[np.rint(np.interp(np.arange(len(track)), good, np.arange(len(good)))).astype(int)]
+    return track[nearest] + turn_and_scale * (places - places[nearest])
 
 
 def _recorded(frame: Frame, crs: CRS | None) -> Camera:

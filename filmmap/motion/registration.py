@@ -9,7 +9,7 @@ import shapely
 
 from filmmap.errors import UnusableImage
 from filmmap.motion.adjustment import Doubt, Ties, adjust, gaps_between
-from filmmap.motion.chaining import chained, groups, origins, turned
+from filmmap.motion.chaining import chained, groups, median_of, origins, turned
 from filmmap.motion.features import SIDE, Features, photo_features
 from filmmap.motion.kept_ties import load_ties, photo_key, save_ties
 from filmmap.motion.matching import Tie, match
@@ -130,7 +130,7 @@ def _with_yaws_mended(cameras: Sequence[Camera], ties: Ties) -> list[Camera]:
     track = origins(cameras)
     headings = np.exp(1j * np.radians(np.arange(360)))[:, None]
     misses = headings * (places - places.mean()) - track
-    misses -= np.median(misses.real, axis=1, keepdims=True) + 1j * np.median(misses.imag, axis=1, keepdims=True)
+    misses -= median_of(misses)
     by_track = np.log1p((np.abs(misses) / doubt.position_m) ** 2)
     by_yaw = np.minimum(1, (np.angle(headings * turns) / _WRONG_YAW) ** 2)
     turns = turns * headings[(by_track + by_yaw).sum(axis=1).argmin()]

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import av
@@ -73,7 +74,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
         if not (folder / "lap.mp4").exists():
-            render(folder)
+            # Elsewhere, because a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(render, folder).result()
         for laps in (3, 9):
             clip, seconds = repeated(folder, laps), laps * LAP_S
             decoding, _ = cost("-c", DECODE, clip)

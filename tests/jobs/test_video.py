@@ -1,6 +1,7 @@
 """Surveys of rendered clips, against exact truth with a perfect detector."""
 
 import csv
+import re
 import shutil
 
 import av
@@ -104,6 +105,14 @@ def test_telemetry_that_ends_early_is_said(tmp_path, perfect, bare):
 
 def test_one_fix_a_second_is_enough(tmp_path, perfect, straight, bare):
     save_srt(tmp_path / "clip.srt", list(STRAIGHT.cues())[::10])
+    assert not filmmap.survey(bare, tmp_path / "out", model=perfect, pitch=-90)["nominal_scale"]
+    assert_counted_once(tmp_path / "out", straight[1])
+
+
+@pytest.mark.parametrize(("wrong", "from_s"), [("44.3001", 1.45), ("44.353", 0)], ids=["10 m", "6 km, at the start"])
+def test_a_stray_fix_moves_nothing(tmp_path, perfect, straight, bare, wrong, from_s):
+    cues = [(t, re.sub(r"44\.\d+", wrong, text) if 0 <= t - from_s < 0.6 else text) for t, text in STRAIGHT.cues()]
+    save_srt(tmp_path / "clip.srt", cues)
     assert not filmmap.survey(bare, tmp_path / "out", model=perfect, pitch=-90)["nominal_scale"]
     assert_counted_once(tmp_path / "out", straight[1])
 
