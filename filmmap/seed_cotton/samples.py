@@ -37,7 +37,7 @@ def in_pairs(photos: list[Path], folder: Path) -> dict[str, list[Path]]:
     if len(photos) % 2:
         raise InputError(f"{folder}: {len(photos)} photos cannot be taken in pairs. Remove the odd one.")
     ordered = sorted(photos, key=lambda photo: _natural(photo.as_posix()))
-    samples = defaultdict(list)
+    samples: dict[str, list[Path]] = defaultdict(list)
     for front, back in zip(ordered[::2], ordered[1::2], strict=True):
         samples[_stem(front, folder)] += [front, back]
     return dict(samples)

@@ -92,5 +92,5 @@ class Desktop:
                 extent.combineExtentWith(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
         self._just_loaded.clear()
         if not extent.isEmpty():
-            canvas.setExtent(extent.scaled(1.1))
+            canvas.setExtent(extent.scaled(1.2))
             canvas.refresh()

@@ -89,7 +89,7 @@ def in_dialog(algorithm, parameters, meanwhile=None, picture=None):
     """Open the dialog and click Run. Returns the log."""
     dialog = processing.createAlgorithmDialog(f"filmmap:{algorithm}", parameters)
     dialog.show()
-    dialog.resize(900, 680)
+    dialog.resize(900, 740)
     if picture:
         yield from shoot(picture, dialog)
     dialog.runButton().click()
