@@ -45,7 +45,8 @@ _READING_ERRORS = (RuntimeError, UnicodeError, OSError, EOFError, BadZipFile, zl
 """RuntimeError is the base of pyogrio's errors, and what a zip with a password raises."""
 _MOST_BYTES = 500 << 20
 """Of a file that is read whole, or unpacked."""
-_ZIPPED = (".shp", ".gpkg", ".geojson", ".kml")
+_DBF_TITLE, _DBF_VALUE = 10, 254
+_ZIPPED = (".shp", ".gpkg", ".geojson", ".kml", ".kmz")
 _FORMATS = "Give a GeoPackage, GeoJSON, KML, or a shapefile with its .shp, .shx, .dbf and .prj."
 
 
@@ -136,9 +137,9 @@ def _has_areas(geometry_type: str | None) -> bool:
 def _read_layer(path: Path, source: str, name: str, encoding: str | None) -> tuple[Layer, CRS | None]:
     """In its own coordinates, with the CRS that it states for them."""
     options: dict[str, Any] = {"layer": name, "return_fids": True, "datetime_as_string": True, "force_2d": True}
-    if source.lower().endswith(".shp"):
+    if is_shapefile := source.lower().endswith(".shp"):
         # Without ADJUST_TYPE, a 19-digit code becomes a rounded float.
-        options |= {"ADJUST_TYPE": "YES", "encoding": _shapefile_encoding(path, source, name, encoding)}
+        options |= {"ADJUST_TYPE": "YES", "encoding": "ISO-8859-1"}
     meta, fids, shapes, values = pyogrio.raw.read(source, **options)
     columns = {}
     for title, kind, column in zip(meta["fields"], meta["dtypes"], values, strict=True):
@@ -153,6 +154,7 @@ def _read_layer(path: Path, source: str, name: str, encoding: str | None) -> tup
             column = np.array([_text(value) for value in column.tolist()], dtype=object)
         if any(value is not None for value in column):
             columns[f"{title}_input" if title == "geometry" else title] = column
+    columns = _decoded(columns, path, encoding) if is_shapefile else columns
     stated = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
     on_earth = stated and (stated.is_geographic or stated.is_projected)
     return Layer(columns | {"geometry": shapely.from_wkb(shapes, on_invalid="fix")}), stated if on_earth else None
@@ -170,11 +172,18 @@ def _placed(path: Path, layer: Layer, stated: CRS | None, crs: CRS, imagery: np.
     raise InputError(f"{path}: {fault}. {cause or 'Assign the right CRS in QGIS, and check for swapped axes'}.")
 
 
-def _shapefile_encoding(path: Path, source: str, name: str, stated: str | None) -> str:
-    """Its .cpg is often missing or wrong, so the text itself decides."""
-    meta, _, _, values = pyogrio.raw.read(source, layer=name, encoding="ISO-8859-1", read_geometry=False)
-    texts = [*meta["fields"], *(value for column in values for value in column if isinstance(value, str))]
-    return encoding_of(" ".join(texts).encode("latin-1"), path, stated).replace("_", "-")
+def _decoded(columns: dict[str, np.ndarray], path: Path, stated: str | None) -> dict[str, np.ndarray]:
+    """From a shapefile's bytes, read as Latin-1. Its .cpg is often missing or wrong, so the text itself decides."""
+    values = [value for column in columns.values() for value in column if isinstance(value, str)]
+    # A title or a value that fills its place may have been cut within a character.
+    whole = " ".join([*(t for t in columns if len(t) < _DBF_TITLE), *(v for v in values if len(v) < _DBF_VALUE)])
+    sample = " ".join([*columns, *values]) if whole.isascii() else whole
+    encoding = encoding_of(sample.encode("latin-1"), path, stated)
+
+    def decoded(text: Any) -> Any:
+        return text.encode("latin-1").decode(encoding, "replace").rstrip("\ufffd") if isinstance(text, str) else text
+
+    return {decoded(title): np.array(list(map(decoded, column)), column.dtype) for title, column in columns.items()}
 
 
 def _text(value: object) -> str | None:

@@ -55,6 +55,12 @@ def test_a_zipped_gbk_shapefile_with_no_cpg(tmp_path):
         assert read_boundaries(tmp_path / name, GRID)["地块名称"].tolist() == ["东一号地", "西二号地"]
 
 
+def test_a_title_that_was_cut_within_a_character(tmp_path):
+    table = save(tmp_path / "a.shp", ABCDEFGHIJ=["东一号地", "西二号地"]).with_suffix(".dbf")
+    table.write_bytes(table.read_bytes().replace(b"ABCDEFGHIJ", "地块名称".encode()[:10]))
+    assert read_boundaries(tmp_path / "a.shp", GRID)["地块名"].tolist() == ["东一号地", "西二号地"]
+
+
 def test_kml_and_kmz(tmp_path):
     save(tmp_path / "doc.kml", options={"driver": "KML"}, Name=["北", "南"])
     with zipfile.ZipFile(tmp_path / "a.kmz", "w") as archive:
