@@ -1,18 +1,16 @@
 """From the options of a command to the model, or the pair of models, that it runs."""
 
 import hashlib
-import os
 from collections.abc import Collection
 from pathlib import Path
 
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.inference import detector, segmentor
 from filmmap.inference.detector import Detector
 from filmmap.inference.model import Model
 from filmmap.inference.segmentor import Segmentor
 from filmmap.inference.session import ModelFile
-
-File = str | os.PathLike[str]
 
 
 class Pair:

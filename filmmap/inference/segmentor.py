@@ -6,7 +6,6 @@ import numpy as np
 from filmmap.errors import InputError
 from filmmap.inference.classes import is_ground_name
 from filmmap.inference.model import Model
-from filmmap.inference.session import SHIPPED_MODEL as SHIPPED_MODEL
 
 KINDS = ("segmentor", "semantic")
 

@@ -1,6 +1,5 @@
 """Weight, grades and every deliverable again, from a survey's GeoPackage."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,6 +9,7 @@ import numpy as np
 from filmmap.assessment.calibration_file import from_document
 from filmmap.assessment.grades import Rules
 from filmmap.assessment.quadrats import COLUMNS
+from filmmap.files import File
 from filmmap.jobs.assessing import Assessing, AssessingOptions, read_assessing
 from filmmap.jobs.deliver import DELIVERABLES, deliver
 from filmmap.jobs.stored import StoredSurvey
@@ -22,9 +22,9 @@ from filmmap.result_folder import ResultFolder, files_written, result_folder, sh
 
 
 def assess(
-    survey: str | os.PathLike[str],
+    survey: File,
     *,
-    output: str | os.PathLike[str] | None = None,
+    output: File | None = None,
     encoding: str | None = None,
     progress: bool | Report = True,
     **assessing_options: Unpack[AssessingOptions],

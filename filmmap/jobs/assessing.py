@@ -1,6 +1,5 @@
 """The options that turn coverage into weight and grades, read and checked before any slow work starts."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,14 +11,15 @@ from filmmap.assessment.calibration_file import read_calibration
 from filmmap.assessment.grades import Rules
 from filmmap.assessment.quadrats import read_quadrats
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.language import Wording
 from filmmap.layer import Layer
 from filmmap.result_folder import sha256_of
 
 
 class AssessingOptions(TypedDict, total=False):
-    quadrats: str | os.PathLike[str] | None
-    calibration: str | os.PathLike[str] | None
+    quadrats: File | None
+    calibration: File | None
     limit: float | None
     grade_breaks: str | Sequence[float] | None
     depth_share: float | None

@@ -1,7 +1,6 @@
 """A calibration file, from a sheet of weighed quadrats."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,12 @@ from filmmap.assessment.grades import Rules
 from filmmap.assessment.matching import match_quadrats
 from filmmap.assessment.quadrats import COVARIATES, read_quadrats
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.jobs.measurements import total_up
 from filmmap.jobs.stored import StoredSurvey
 from filmmap.language import Wording
 from filmmap.outputs.calibration_plot import calibration_plot
 from filmmap.result_folder import result_folder, sha256_of
-
-File = str | os.PathLike[str]
 
 
 def calibrate(

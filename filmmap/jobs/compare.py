@@ -1,19 +1,17 @@
 """The change in surface coverage between two surveys."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from filmmap.assessment.change import coverage_change
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.jobs.stored import StoredSurvey
 from filmmap.language import Wording
 from filmmap.outputs.comparison import write_comparison
 from filmmap.outputs.geopackage import FORMAT
 from filmmap.result_folder import result_folder, sha256_of
 from filmmap.sources.crs import reprojected
-
-File = str | os.PathLike[str]
 
 
 def compare(before: File, after: File, output: File, *, lang: str = "en") -> dict[str, Any]:

@@ -20,16 +20,14 @@ from filmmap.assessment.quadrats import covariates_of
 from filmmap.assessment.sampling import estimate_layer, sample_fields
 from filmmap.assessment.weights import Scale
 from filmmap.jobs.assessing import Assessing
-from filmmap.jobs.measurements import Measurements as Measurements
-from filmmap.jobs.measurements import Totals, total_up
+from filmmap.jobs.measurements import Measurements, Totals, total_up
 from filmmap.layer import Layer, repeated
 from filmmap.mapping.grid import cells_within
 from filmmap.mapping.marks import RIGHT, WRONG
 from filmmap.mapping.outlines import LEAST_PIXELS
 from filmmap.outputs import rasters, shapefiles
 from filmmap.outputs.dig_list import DIG_LIST, write_dig_list
-from filmmap.outputs.geopackage import FORMAT, copy_geopackage, finish_geopackage, read_layer, write_layer
-from filmmap.outputs.geopackage import GEOPACKAGE as GEOPACKAGE
+from filmmap.outputs.geopackage import FORMAT, GEOPACKAGE, copy_geopackage, finish_geopackage, read_layer, write_layer
 from filmmap.outputs.report import write_report
 from filmmap.outputs.results import Results
 from filmmap.outputs.review_sheet import write_review_sheet

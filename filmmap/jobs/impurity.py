@@ -1,6 +1,5 @@
 """The impurity rate of samples of seed cotton."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from filmmap.errors import InputError, UnusableImage, require_between
+from filmmap.files import File
 from filmmap.language import Wording
 from filmmap.mapping.overlay import overlay_jpeg
 from filmmap.outputs.spreadsheet import write_csv
@@ -32,10 +32,10 @@ class _Count(NamedTuple):
 
 
 def impurity(
-    folder: str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    folder: File,
+    output: File,
     *,
-    weighed: str | os.PathLike[str] | None = None,
+    weighed: File | None = None,
     pairs: bool = False,
     method: str = "model",
     encoding: str | None = None,

@@ -1,10 +1,10 @@
 """What filmmap reads from a flight, without looking for film."""
 
-import os
 from typing import Any
 
 import shapely
 
+from filmmap.files import File
 from filmmap.jobs.poses import read_poses
 from filmmap.progress import Report, reporting
 from filmmap.sources.camera import Camera
@@ -21,7 +21,7 @@ def inspect(
     *,
     height: float | None = None,
     pitch: float | None = None,
-    poses: str | os.PathLike[str] | None = None,
+    poses: File | None = None,
     progress: bool | Report = True,
 ) -> list[dict[str, Any]]:
     """One dictionary for each image and each fix of a video's telemetry, with None for what is unknown."""

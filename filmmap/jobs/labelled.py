@@ -1,6 +1,5 @@
 """The labelled imagery that `train`, `evaluate` and `adapt` share."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import shapely
 from pyproj import CRS
 
 from filmmap.errors import InputError, require_between
+from filmmap.files import File
 from filmmap.jobs.placing import Placing, place
 from filmmap.jobs.poses import read_poses
 from filmmap.jobs.stored import StoredSurvey
@@ -26,8 +26,6 @@ from filmmap.sources.flight import read_flight, summarise_reasons
 from filmmap.sources.ownership import owned_regions
 from filmmap.sources.rectifying import FrameShare
 from filmmap.sources.view import COARSEST_MM, ViewSource
-
-File = str | os.PathLike[str]
 
 
 class LabelOptions(TypedDict, total=False):

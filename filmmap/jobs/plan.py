@@ -1,6 +1,5 @@
 """Waypoints for a sampling flight."""
 
-import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import shapely
 
 from filmmap.assessment.waypoints import photos_needed, route
 from filmmap.errors import InputError, require_between
+from filmmap.files import File
 from filmmap.outputs.missions import DRONES, WRITERS, Mission
 from filmmap.result_folder import result_folder
 from filmmap.sources.boundaries import read_boundaries
@@ -19,8 +19,8 @@ _MOST_PHOTOS_A_FIELD, _MOST_PHOTOS = 1000, 20_000
 
 
 def plan(
-    fields: str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    fields: File,
+    output: File,
     *,
     precision: float = 20.0,
     variation: float = 0.5,

@@ -1,6 +1,5 @@
 """Reading `--poses`: a sheet, OpenDroneMap's geo.txt, a DJI MRK file, or Pix4D's calibrated camera parameters."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,6 +11,7 @@ from pyproj.exceptions import CRSError
 
 from filmmap.assessment.sheet import Row, read_sheet
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.sources.attitude import Attitude
 from filmmap.sources.crs import EARTH, WGS84, ground_to_grid, transformer
 from filmmap.sources.encoding import encoding_of
@@ -38,7 +38,7 @@ _PIX4D_ENDING = "calibrated_camera_parameters.txt"
 Listed = Iterator[tuple[str, Pose]]
 
 
-def read_poses(file: str | os.PathLike[str] | None, encoding: str | None = None) -> Poses | None:
+def read_poses(file: File | None, encoding: str | None = None) -> Poses | None:
     if file is None:
         return None
     path = Path(file)

@@ -1,6 +1,5 @@
 """Film masks for photos that have no position."""
 
-import os
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -9,6 +8,7 @@ import shapely
 from PIL import ExifTags, Image
 
 from filmmap.errors import InputError, UnusableImage, require_between
+from filmmap.files import File
 from filmmap.inference.opening import Finder, gives_boxes, open_finder
 from filmmap.layer import Layer
 from filmmap.mapping.outlines import LEAST_PIXELS
@@ -30,11 +30,11 @@ _OVERLAY_SIDE = 2400
 
 def segment(
     inputs: Inputs,
-    output: str | os.PathLike[str],
+    output: File,
     *,
     gsd: float,
-    model: str | os.PathLike[str] | None = None,
-    detector: str | os.PathLike[str] | None = None,
+    model: File | None = None,
+    detector: File | None = None,
     film_class: tuple[str, ...] = (),
     resolution: float | None = None,
     device: str = "auto",

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,6 +12,7 @@ import shapely
 from PIL import Image
 
 from filmmap.errors import InputError, require_between
+from filmmap.files import File
 from filmmap.progress import Report, in_parallel, reporting
 from filmmap.result_folder import result_folder
 from filmmap.simulation.farm import LOCAL_CRS, Field, buried_grams, lay_out
@@ -24,7 +24,7 @@ _TAKE_OFF = datetime(2026, 4, 2, 11)
 
 
 def simulate(
-    output: str | os.PathLike[str],
+    output: File,
     *,
     fields: int = 6,
     frames: int = 5,

@@ -1,7 +1,6 @@
 """A survey read back from its GeoPackage, with the edits that the user has made to it."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -14,6 +13,7 @@ import shapely
 from pyproj import CRS
 
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.jobs.measurements import Measurements
 from filmmap.layer import Layer
 from filmmap.outputs.geopackage import FORMAT, GEOPACKAGE, read_crs, read_layer
@@ -33,7 +33,7 @@ class StoredSurvey:
     provenance: dict[str, Any]
 
     @classmethod
-    def open(cls, given: str | os.PathLike[str], needs_coverage: bool = True) -> "StoredSurvey":
+    def open(cls, given: File, needs_coverage: bool = True) -> "StoredSurvey":
         """`given` is a survey's folder or its GeoPackage."""
         path = Path(given) if Path(given).is_file() else Path(given, GEOPACKAGE)
         recover(path.parent, "survey")

@@ -1,30 +1,25 @@
 """The main job: imagery in, film maps out."""
 
-import os
 import shutil
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
-import cv2
-import numpy as np
-import onnxruntime
 import shapely
 
-from filmmap import __version__
 from filmmap.errors import InputError, require_between
+from filmmap.files import File
 from filmmap.inference.opening import open_finder
 from filmmap.inference.tiling import DEFAULT_TILE
+from filmmap.jobs.annotating import annotating
 from filmmap.jobs.assessing import AssessingOptions, read_assessing
 from filmmap.jobs.counted import COUNTED_DELIVERABLES, deliver_counts, without_sizes
-from filmmap.jobs.deliver import DELIVERABLES, Measurements, deliver
+from filmmap.jobs.deliver import DELIVERABLES, deliver
 from filmmap.jobs.frames_layer import frames_layer
-from filmmap.jobs.placing import Placing, place, rough_outlines
+from filmmap.jobs.measurements import Measurements
+from filmmap.jobs.placing import place, rough_outlines
 from filmmap.jobs.poses import read_poses
+from filmmap.jobs.provenance import provenance_of
 from filmmap.jobs.unplaced import UNPLACED_DELIVERABLES, deliver_unplaced
-from filmmap.layer import Layer
 from filmmap.mapping.areas import areas_flown
 from filmmap.mapping.cluster import workers_at
 from filmmap.mapping.store import Store
@@ -33,17 +28,16 @@ from filmmap.mapping.tally import require_few_cells
 from filmmap.mapping.tracked_sweep import TrackedSweep
 from filmmap.mapping.tracks import AREA_RULES
 from filmmap.motion.keyframes import MAPPING, TRACKING
-from filmmap.outputs.annotated import annotated_name, write_annotated
+from filmmap.outputs.annotated import annotated_name
 from filmmap.outputs.backdrop import BACKDROP, write_backdrop
 from filmmap.progress import Report, reporting
-from filmmap.result_folder import result_folder, sha256_of
+from filmmap.result_folder import result_folder
 from filmmap.sources.boundaries import read_boundaries
 from filmmap.sources.camera import Camera
 from filmmap.sources.crs import survey_crs
 from filmmap.sources.discovery import Inputs, as_paths
-from filmmap.sources.flight import Flight, read_flight, summarise_reasons
+from filmmap.sources.flight import read_flight, summarise_reasons
 
-File = str | os.PathLike[str]
 _NEEDING_A_MAP = ("quadrats", "calibration")
 
 
@@ -132,15 +126,12 @@ def survey(
             if not sweep.views:
                 raise _nothing_usable(inputs, sweep.reasons)
 
-            pieces, provenance = (
-                sweep.pieces(staging),
-                _provenance(sweep, flight, options, {"fields": fields, "poses": poses}),
-            )
-            provenance["nominal_scale"] = placing.scale_is_nominal
+            provenance = provenance_of(sweep, flight, placing, options, {"fields": fields, "poses": poses})
+            pieces = sweep.pieces(staging)
             if not finder.measures_area:
                 pieces = map(without_sizes, pieces)
             if annotated:
-                pieces = _annotating(pieces, staging, placing, report)
+                pieces = annotating(pieces, staging, placing, report)
             if grid:
                 if mosaic and shares:
                     write_backdrop(staging / BACKDROP, shares, grid, workers, report)
@@ -160,42 +151,6 @@ def survey(
     return summary | {"nominal_scale": placing.scale_is_nominal, "edited_files_kept": [str(path) for path in kept]}
 
 
-def _annotating(pieces: Iterator[Layer], folder: Path, placing: Placing, report: Report) -> Iterator[Layer]:
-    """Pass the pieces on, then draw them onto each clip."""
-    outlines = []
-    for batch in pieces:
-        outlines.append(shapely.simplify(batch["geometry"], 0.002))
-        yield batch
-    cameras = placing.cameras
-    for stills in placing.stills:
-        timed = zip(stills.times_s, stills.frames, strict=True)
-        placed = [(time_s, frame.path, cameras[frame.name]) for time_s, frame in timed if frame.name in cameras]
-        if placed and stills.clip.video:
-            path = folder / annotated_name(stills.clip.name)
-            write_annotated(path, stills.clip.video, placed, np.concatenate(outlines), report)
-
-
 def _nothing_usable(inputs: list[Path], reasons: dict[str, str]) -> InputError:
     where = f"{inputs[0]}{' and the other inputs' if len(inputs) > 1 else ''}"
     return InputError(f"{where}: nothing can be measured. " + ". ".join(summarise_reasons(reasons)) + ".")
-
-
-def _provenance(
-    sweep: Sweep, flight: Flight, options: dict[str, Any], tables: dict[str, File | None]
-) -> dict[str, Any]:
-    measured_now = {view.name for view in sweep.views if not view.reused}
-    hashes = {view.name: view.content_hash for view in sweep.views}
-    return {
-        "filmmap_version": __version__,
-        "libraries": {name: version(name) for name in ("rasterio", "pyogrio", "shapely")}
-        | {"onnxruntime": onnxruntime.__version__, "opencv": cv2.__version__},
-        "surveyed": datetime.now(UTC).isoformat(timespec="seconds"),
-        "model": sweep.model.facts(),
-        "options": options,
-        "frames_reused": len(hashes) - len(measured_now),
-        "input_sha256": hashes | {clip.name: sha256_of(clip.path) for clip in flight.clips},
-    } | {
-        f"{role}_file": {"name": Path(path).name, "sha256": sha256_of(Path(path))}
-        for role, path in tables.items()
-        if path
-    }

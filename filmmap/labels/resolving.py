@@ -6,7 +6,7 @@ import numpy as np
 from filmmap.inference.segmentor import Segmentor
 from filmmap.inference.tiling import film_scores
 from filmmap.labels.example import BOXED, FILM, IGNORED, LabelledPhoto
-from filmmap.mapping.photo import at_working_size
+from filmmap.mapping.finding import at_working_size
 
 
 def as_model_sees(photo: LabelledPhoto, model: Segmentor) -> tuple[LabelledPhoto, np.ndarray]:

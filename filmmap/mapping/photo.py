@@ -3,8 +3,7 @@
 import numpy as np
 
 from filmmap.inference.opening import Finder
-from filmmap.mapping.finding import Found, find_pieces
-from filmmap.mapping.finding import at_working_size as at_working_size
+from filmmap.mapping.finding import Found, at_working_size, find_pieces
 
 
 def find_film(model: Finder, pixels: np.ndarray, gsd_mm: float, size: tuple[int, int] | None = None) -> Found:

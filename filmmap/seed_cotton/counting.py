@@ -10,7 +10,7 @@ import numpy as np
 from filmmap.errors import UnusableImage
 from filmmap.inference.segmentor import Segmentor
 from filmmap.inference.tiling import film_scores
-from filmmap.mapping.photo import at_working_size
+from filmmap.mapping.finding import at_working_size
 
 SHIPPED_MODEL = Path(__file__).with_name("impurity.onnx")
 WORKING_SIDE = 768

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.result_folder import files_written
 
-Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Inputs = File | Iterable[File]
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff"})
 RASTER_SUFFIXES = frozenset({".tif", ".tiff", ".jp2", ".img"})

@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from filmmap.labels.example import GROUND
-from filmmap.mapping.photo import at_working_size
+from filmmap.mapping.finding import at_working_size
 from filmmap.progress import Report
 from filmmap.training.crops import CropMaker
 

@@ -17,7 +17,8 @@ from PIL import Image
 
 import filmmap
 from filmmap.inference.segmentor import Segmentor
-from filmmap.mapping.photo import at_working_size, find_film
+from filmmap.mapping.finding import at_working_size
+from filmmap.mapping.photo import find_film
 from filmmap.simulation.film import Sprite, film_outline, film_sprite, lay_down, overlap
 from filmmap.training.image_sets import photos, read_pixels
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import filmmap
-from filmmap.inference.segmentor import SHIPPED_MODEL
+from filmmap.inference.session import SHIPPED_MODEL
 
 
 def test_coverage_and_weight_are_close_to_the_truth(tmp_path, sample):

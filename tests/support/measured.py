@@ -10,7 +10,8 @@ from PIL import Image
 from pyproj import CRS
 
 from filmmap.jobs.assessing import read_assessing
-from filmmap.jobs.deliver import Measurements, deliver
+from filmmap.jobs.deliver import deliver
+from filmmap.jobs.measurements import Measurements
 from filmmap.layer import Layer, repeated
 from filmmap.result_folder import result_folder
 

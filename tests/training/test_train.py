@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 import filmmap
-from filmmap.inference.segmentor import SHIPPED_MODEL, Segmentor
+from filmmap.inference.segmentor import Segmentor
+from filmmap.inference.session import SHIPPED_MODEL
 from tests.support.odd_farm import odd_farm
 
 torch = pytest.importorskip("torch", reason="needs the train extra")

@@ -1,0 +1,5 @@
+"""How the public functions take a path."""
+
+import os
+
+File = str | os.PathLike[str]
