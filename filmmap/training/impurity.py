@@ -17,7 +17,7 @@ from filmmap.training.network import PRETRAINED, FilmNet
 from filmmap.training.pretrained import pretrained_weights
 
 _ROUGH_RESOLUTION_MM = 0.35
-_THRESHOLD = 0.55  # Near where the rates of the validation heap lose their bias.
+_THRESHOLD = 0.52  # Where the rates of the validation heap lose their bias.
 
 
 @click.command()
