@@ -26,7 +26,7 @@ from tests.support.crops import StoredCrops
 
 RESOLUTION_MM = 3.0
 CROPS = 8000
-# What fits into six minutes on one core. Fixed, so that a faster machine gives the same models.
+# What a short timing said fits into six minutes on one core. Fixed, so that a faster machine gives the same models.
 STEPS = {
     "rse-yolo-seg": 1100,
     "yolo-egasf": 1800,
