@@ -37,15 +37,11 @@ class FilmNet(nn.Module):
     """RGB in 0-1 to a film logit for each pixel. Sides must be multiples of 16.
 
     Nothing runs above a quarter of the resolution but the stem: the head predicts 4x4 pixels at a time.
+    The stem's weights and batch norm do the standardising, which saves two passes over the pixels.
     """
-
-    mean: Tensor
-    std: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1))
         self.to_quarter = nn.Sequential(conv(3, 16, 3, 2), conv(16, 32, 3, 2), conv(32, 32))
         self.to_eighth = nn.Sequential(conv(32, 64, 3, 2), conv(64, 64))
         self.to_sixteenth = nn.Sequential(
@@ -57,15 +53,15 @@ class FilmNet(nn.Module):
         )
         self.from_sixteenth = conv(96, 32, relu=False)
         self.from_eighth = conv(64, 32, relu=False)
-        self.from_quarter = conv(32, 32, relu=False)
-        self.mix = nn.Sequential(conv(32, 32, 3, groups=32), conv(32, 32, relu=False))
-        self.refine = conv(32, 32, 3, groups=32)
-        self.head = nn.Conv2d(32, 16, 1)
+        self.from_quarter = conv(32, 16, relu=False)
+        self.mix = nn.Sequential(conv(32, 32, 3, groups=32), conv(32, 16, relu=False))
+        self.refine = conv(16, 16, 3, groups=16)
+        self.head = nn.Conv2d(16, 16, 1)
         assert self.head.bias is not None
         nn.init.constant_(self.head.bias, -3)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        quarter = self.to_quarter((pixels - self.mean) / self.std)
+        quarter = self.to_quarter(pixels)
         eighth = self.to_eighth(quarter)
         context = self.from_sixteenth(self.to_sixteenth(eighth))
         context = self.mix(functional.relu(self.from_eighth(eighth) + functional.interpolate(context, scale_factor=2)))
@@ -93,3 +89,4 @@ class FilmNet(nn.Module):
             convolution.weight.data.copy_(kernel[kept])
             norm.weight.data.copy_(weights[f"{norm_name}.weight"][kept])
             norm.bias.data.copy_(weights[f"{norm_name}.bias"][kept])
+        convolutions[0].weight.data /= torch.tensor(IMAGENET_STD).view(3, 1, 1)
