@@ -1,5 +1,7 @@
 """The `filmmap` command. Each subcommand is a thin wrapper on the Python function of the same name."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -31,3 +33,6 @@ class _Commands(click.Group):
 @click.version_option(filmmap.__version__, prog_name="filmmap")
 def main() -> None:
     """Map residual plastic mulch film from drone imagery."""
+    # Otherwise half a second goes on searching the libraries' own objects for garbage, while loading and at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -43,7 +43,7 @@ from filmmap.language import Wording
 )
 @options.encoding
 @click.option(
-    "--tile", default=768, show_default=True, help="Side of an inference tile in pixels, if the model allows a choice."
+    "--tile", default=1024, show_default=True, help="Side of an inference tile in pixels, if the model allows a choice."
 )
 @options.device
 @options.workers

@@ -10,7 +10,7 @@ import shapely
 
 from filmmap.inference.model import STRIDE, Model
 
-DEFAULT_TILE = 768
+DEFAULT_TILE = 1024
 
 
 class Tile(NamedTuple):

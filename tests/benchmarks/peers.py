@@ -16,7 +16,7 @@ import pyogrio
 import rasterio
 import shapely
 
-TILE, OVERLAP, CORES = 768, 64, len(os.sched_getaffinity(0))
+TILE, OVERLAP, CORES = 1024, 64, len(os.sched_getaffinity(0))
 
 
 class Network:
