@@ -11,8 +11,9 @@ from filmmap.adapting.graph import FrozenNetwork
 from filmmap.adapting.marks import Mark, marks_in
 from filmmap.adapting.trial import held_out_trial
 from filmmap.errors import InputError
+from filmmap.files import File
 from filmmap.inference.segmentor import Segmentor
-from filmmap.jobs.labelled import File, LabelOptions, read_labelled
+from filmmap.jobs.labelled import LabelOptions, read_labelled
 from filmmap.progress import Report, in_parallel, reporting
 from filmmap.result_folder import require_new, write_new
 

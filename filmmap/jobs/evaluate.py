@@ -14,8 +14,9 @@ from filmmap.evaluation.average_precision import average_precisions
 from filmmap.evaluation.comparison import Comparison, compare_with_labels
 from filmmap.evaluation.error_sheet import error_sheet, worst_spot
 from filmmap.evaluation.metrics import intervals, pixel_scores
+from filmmap.files import File
 from filmmap.inference.opening import Finder, gives_boxes, open_finder
-from filmmap.jobs.labelled import File, LabelOptions, read_labelled
+from filmmap.jobs.labelled import LabelOptions, read_labelled
 from filmmap.labels.example import Example
 from filmmap.progress import Report, in_parallel, reporting
 from filmmap.result_folder import result_folder

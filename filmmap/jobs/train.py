@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from filmmap.errors import InputError, require_between
+from filmmap.files import File
 from filmmap.inference.opening import open_finder
 from filmmap.inference.segmentor import Segmentor
 from filmmap.jobs.evaluate import score_examples
-from filmmap.jobs.labelled import File, LabelOptions, read_labelled
+from filmmap.jobs.labelled import LabelOptions, read_labelled
 from filmmap.labels.splitting import split
 from filmmap.progress import Report, reporting
 from filmmap.result_folder import require_new, write_new

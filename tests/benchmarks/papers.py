@@ -47,16 +47,16 @@ def stored_crops(root, folder):
         return StoredCrops(*layers.values())
 
 
-def train(name, root, folder):
+def train(name, root, folder, bfloat16):
     contestant, crops, start = CONTESTANTS[name], stored_crops(root, folder), time.process_time()
-    recipe = contestant.recipe(STEPS[name], seed=0, bfloat16=True)
+    recipe = contestant.recipe(STEPS[name], seed=0, bfloat16=bfloat16)
     network = fit(contestant.untrained(0), crops, recipe, folder / f"{name}.pt", lambda *_: None, loss=contestant.loss)
     print(f"{name}: trained in {(time.process_time() - start) / 60:.1f} CPU minutes", flush=True)
     export(network, RESOLUTION_MM, folder / f"{name}.onnx", side=TILE if name in ARCHITECTURES else None)
 
 
 def scoring_sets(root, split):
-    """Real film of tier A, rendered film on real soil from 7 m, and every fourth photo of cotton fields with no film."""
+    """Real film of tier A, rendered film on real soil from 7 m, and every fourth photo of film-free cotton."""
     gsd_mm, rendered = 7000 / MAVIC_3M_FOCAL_PX, []
     for pixels, film in fields(root, split, gsd_mm):
         photo = simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(pixels, 90, colorsubsampling="422"))
@@ -96,13 +96,14 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--split", default="test", choices=("test", "validation"))
     parser.add_argument("--only", nargs="+", default=[*STEPS, "pair", "shipped"], choices=[*STEPS, "pair", "shipped"])
+    parser.add_argument("--bfloat16", action="store_true")
     given = parser.parse_args()
     cv2.setNumThreads(1)
     given.folder.mkdir(exist_ok=True)
     sets, paths = scoring_sets(given.image_sets, given.split), {name: given.folder / f"{name}.onnx" for name in STEPS}
     for name in (name for name in STEPS if name in given.only):
         if not paths[name].exists():
-            train(name, given.image_sets, given.folder)
+            train(name, given.image_sets, given.folder, given.bfloat16)
         millions = sum(weights.numel() for weights in CONTESTANTS[name].build().parameters()) / 1e6
         print_row(
             f"{name}, {millions:.2f} M, {paths[name].stat().st_size / 1e6:.1f} MB", open_finder(paths[name]), sets
