@@ -13,4 +13,4 @@ class StoredCrops:
         rounds, chosen = np.divmod(self.taken + np.arange(size), len(self.layers[0]))
         self.taken += size
         pixels, film, weights = (layer[chosen][:, :: (-1) ** rounds[0]] for layer in self.layers)
-        return pixels, film.astype(np.float32), weights.astype(np.float32)
+        return pixels.copy(), film.astype(np.float32), weights.astype(np.float32)
