@@ -42,4 +42,5 @@ def main(image_sets: Path, output: Path, steps: int, bfloat16: bool) -> None:
     onnx.save(model, output)
 
 
-main()
+if __name__ == "__main__":
+    main()
