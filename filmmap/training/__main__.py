@@ -19,7 +19,7 @@ from filmmap.training.scoring import score
 from filmmap.training.shipped_crops import shipped_crops
 
 RESOLUTION_MM = 3.0
-PIECE_THRESHOLD = 0.8
+PIECE_THRESHOLD = 0.75
 
 
 @click.command()
