@@ -2,4 +2,4 @@
 
 import os
 
-File = str | os.PathLike[str]
+type File = str | os.PathLike[str]

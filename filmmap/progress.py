@@ -7,16 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich import progress as bars
 from rich.console import Console
 
-Report = Callable[[str, int, int], None]
+type Report = Callable[[str, int, int], None]
 """Called with the name of a stage, the steps done and the steps in all."""
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -59,7 +55,7 @@ def default_workers() -> int:
     return min(cores, 8)
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], workers: int | None, report: Report, stage: str
 ) -> Iterator[Result]:
     """Results in the order of `items`. Few are under way at once, so memory is flat and Ctrl-C is quick."""

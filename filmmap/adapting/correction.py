@@ -118,7 +118,7 @@ def _with_rendered_film(pixels: np.ndarray, rng: np.random.Generator) -> np.ndar
     labels = np.full(pixels.shape[:2], IGNORED, np.uint8)
     for _ in range(5):
         sprite = film_sprite(rng, film_outline(rng, float(np.clip(rng.lognormal(5.5, 0.9), 30, 2500))), 3)
-        col, row = rng.integers(0, SIDE - 30, 2)
+        col, row = rng.integers(0, SIDE - 30, 2).tolist()
         lay_down(pixels, sprite, col, row)
         there, part = overlap(labels.shape, sprite.mask.shape, col, row)
         labels[there][sprite.mask[part]] = FILM

@@ -17,7 +17,7 @@ COLOUR_FEATURES = 6
 _FEATURE_READERS = ("from_quarter", "from_eighth", "from_sixteenth")
 _OPPONENT_COLOURS = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]])
 
-Layers = list[tuple[np.ndarray, np.ndarray]]
+type Layers = list[tuple[np.ndarray, np.ndarray]]
 """Weights (inputs, outputs) and biases, with a ReLU between each two."""
 
 

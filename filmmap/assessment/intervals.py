@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-Interval = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Interval = tuple[np.ndarray, np.ndarray, np.ndarray]
 """An estimate, its low bound and its high bound."""
 
 _TINY = 1e-9

@@ -72,7 +72,7 @@ def fit_line(terms: np.ndarray, own_terms: np.ndarray, weight: np.ndarray, field
     )
 
 
-Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+type Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """From the terms and weights to learn on, and the terms to predict for, to the predicted weights."""
 
 

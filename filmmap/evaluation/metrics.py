@@ -33,7 +33,7 @@ def pixel_scores(counts: np.ndarray, has_outlines: np.ndarray) -> dict[str, floa
     return {name: float(value) if np.isfinite(value) else np.nan for name, value in scores.items()}
 
 
-def intervals(counts: np.ndarray, has_outlines: np.ndarray) -> dict[str, tuple[float, float]]:
+def intervals(counts: np.ndarray, has_outlines: np.ndarray) -> dict[str, tuple[float, ...]]:
     """95% bootstrap intervals. A single photo has none."""
     if len(counts) < 2:
         return {}

@@ -21,7 +21,7 @@ class Candidates(NamedTuple):
         return Candidates(*(column[rows] for column in self))
 
 
-Layout = Callable[[np.ndarray, int], Candidates]
+type Layout = Callable[[np.ndarray, int], Candidates]
 """One tile's output, and the number of classes, to its candidates."""
 
 

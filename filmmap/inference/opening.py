@@ -31,7 +31,7 @@ class Pair:
         return model | together | {"parts": [model, detector]}
 
 
-Finder = Model | Pair
+type Finder = Model | Pair
 
 
 def open_finder(

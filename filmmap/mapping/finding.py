@@ -16,7 +16,7 @@ from filmmap.layer import Layer
 from filmmap.mapping.outlines import film_mask, trace_pieces
 from filmmap.sources.view import transformed
 
-Graded = tuple[np.ndarray, float]
+type Graded = tuple[np.ndarray, float]
 """Scores that place the film's edge more finely than a mask does, and the level of that edge."""
 
 

@@ -37,7 +37,7 @@ def match(first: Features, second: Features) -> Tie | None:
     distinct = np.flatnonzero(distances[:, 0] < _NEXT_BEST * distances[:, 1])
     distinct = distinct[np.argsort(distances[distinct, 0], kind="stable")]
     distinct = distinct[np.unique(nearest[distinct, 0], return_index=True)[1]]
-    here, there = first.points[distinct], second.points[nearest[distinct, 0]]
+    here, there = first.points[distinct], second.points[nearest[distinct, 0].astype(int)]
 
     misses = _misses_of_best_placement(here, there, tries=1000)
     near = misses < _NEAR_PX

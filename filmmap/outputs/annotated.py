@@ -24,7 +24,7 @@ _LONGEST_SIDE = 1280
 _PICTURES_A_SECOND = 15
 _OUTLINE, _TEXT, _SHADE = (255, 0, 200), (255, 255, 255), (0, 0, 0)
 
-Still = tuple[float, Path, Camera]
+type Still = tuple[float, Path, Camera]
 
 
 def annotated_name(clip_name: str) -> str:

@@ -31,7 +31,7 @@ class Paint(NamedTuple):
     filled_when: str | None = None
 
 
-Rule = tuple[str, str, list[Paint]]
+type Rule = tuple[str, str, list[Paint]]
 """A filter, its label and its symbol, from the bottom up."""
 
 _CLOSE_SCALE = 200

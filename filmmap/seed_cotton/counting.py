@@ -24,7 +24,7 @@ _SHADE_REACH = np.ones((31, 31), np.uint8)
 _DIMMEST_WHITE = 60
 _MOST_TINT = 0.25
 
-Finder = Callable[[np.ndarray], np.ndarray]
+type Finder = Callable[[np.ndarray], np.ndarray]
 """Levelled pixels to a mask of impurity."""
 
 

@@ -50,7 +50,7 @@ def with_trash(
     light = np.where(cotton, cv2.blur(grey, (15, 15)) / np.median(grey[cotton]), 1).clip(0.6, 1.1)
     light *= 1 + rng.uniform(0.08, 0.3) * noise(width / 90) + rng.uniform(0.03, 0.15) * noise(2)
     cover *= showing
-    shadow = np.roll(cv2.GaussianBlur(cover, (0, 0), rng.uniform(1, 4)), rng.integers(-3, 4, 2), (0, 1))
+    shadow = np.roll(cv2.GaussianBlur(cover, (0, 0), rng.uniform(1, 4)), rng.integers(-3, 4, 2).tolist(), (0, 1))
     behind = (1 - cover * (1 - veil)) * (1 - rng.uniform(0.1, 0.5) * shadow)
     mixed = pixels * behind[..., None] + colour * (light * showing * (1 - veil))[..., None]
     return mixed.clip(0, 255).astype(np.uint8), cover

@@ -8,7 +8,6 @@ from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import CRSError
 
 from filmmap.errors import InputError
-from filmmap.sources.view import Shapes
 
 WGS84 = CRS.from_epsg(4326)
 EARTH = Geod(ellps="WGS84")
@@ -54,7 +53,7 @@ def _transformer(source: str, target: str) -> Transformer:
     return Transformer.from_crs(source, target, always_xy=True)
 
 
-def reprojected(geometry: Shapes, source: CRS, target: CRS) -> Shapes:
+def reprojected[Shapes](geometry: Shapes, source: CRS, target: CRS) -> Shapes:
     return shapely.transform(geometry, transformer(source, target).transform, interleaved=False)
 
 

@@ -9,7 +9,7 @@ from filmmap.errors import InputError
 from filmmap.files import File
 from filmmap.result_folder import files_written
 
-Inputs = File | Iterable[File]
+type Inputs = File | Iterable[File]
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".tif", ".tiff"})
 RASTER_SUFFIXES = frozenset({".tif", ".tiff", ".jp2", ".img"})

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import shapely
 from affine import Affine
-
-Shapes = TypeVar("Shapes")
-"""One shapely geometry, or an array of them."""
 
 COARSEST_MM = 25.0
 CONTEXT_PIXELS = 64
@@ -49,11 +46,11 @@ class ViewSource(Protocol):
         """None if there is no ground to measure. Raises UnusableImage."""
 
 
-def transformed(geometry: Shapes, transform: Affine) -> Shapes:
+def transformed[Shapes](geometry: Shapes, transform: Affine) -> Shapes:
     a, b, c, d, e, f = transform[:6]
     return shapely.transform(geometry, lambda x, y: (a * x + b * y + c, d * x + e * y + f), interleaved=False)
 
 
-def polygonal(geometry: Shapes) -> Shapes:
+def polygonal[Shapes](geometry: Shapes) -> Shapes:
     """Valid polygons, without the stray lines and points that overlays and hand-drawn parcels leave."""
     return shapely.buffer(shapely.make_valid(geometry, method="structure", keep_collapsed=False), 0)

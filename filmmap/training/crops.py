@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -18,8 +17,6 @@ from filmmap.training.effects import (
     photograph,
     random_linear,
 )
-
-Item = TypeVar("Item")
 
 CROP = 128
 _LEAST_VISIBLE = 16
@@ -63,7 +60,7 @@ class CropMaker:
             digest.update(ground.photo.pixels.tobytes() + ground.photo.labels.tobytes())
         return digest.hexdigest()
 
-    def _chosen(self, options: list[tuple[Item, float]]) -> Item:
+    def _chosen[Item](self, options: list[tuple[Item, float]]) -> Item:
         odds = np.cumsum([odds for _, odds in options])
         return options[int(np.searchsorted(odds, self.rng.random() * odds[-1]))][0]
 

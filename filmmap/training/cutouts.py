@@ -15,7 +15,7 @@ from filmmap.training.image_sets import image_paths, read_mask, read_pixels
 
 _LONGEST_SIDE = 150
 
-Cutout = tuple[np.ndarray, np.ndarray]
+type Cutout = tuple[np.ndarray, np.ndarray]
 """RGB pixels, and the mask of the object in them."""
 
 
@@ -82,7 +82,7 @@ def leaves(photos: Sequence[LabelledPhoto], rng: np.random.Generator) -> list[Sp
 def ground_rags(photos: Sequence[LabelledPhoto], rng: np.random.Generator, count: int = 800) -> list[Sprite]:
     """Other ground cut to the shape of film, so that an outline alone proves nothing."""
     sprites = []
-    for choice in rng.integers(len(photos), size=count):
+    for choice in rng.integers(len(photos), size=count).tolist():
         pixels = photos[choice].pixels
         sprites += [
             _opaque(*c) for c in _objects(pixels, _torn(photos[choice].labels == GROUND, rng).astype(np.uint8), 50)

@@ -11,7 +11,7 @@ from PIL import Image
 from filmmap.errors import InputError
 from filmmap.labels.example import FILM, IGNORED, LabelledPhoto
 
-Split = Literal["train", "validation", "test"]
+type Split = Literal["train", "validation", "test"]
 
 
 # Estimated millimetres a pixel.

@@ -46,7 +46,7 @@ class Lint:
         rng = np.random.default_rng(0)
         usable = ~_grown(planted, 3)
         for _ in range(_PATCHES_TRIED):
-            shift = rng.integers(-130, 131, 2)
+            shift = rng.integers(-130, 131, 2).tolist()
             fitting = left & np.roll(usable, shift, (0, 1)) & (np.roll(heap, shift, (0, 1)) == heap)
             if fitting.any():
                 weight = cv2.blur(_grown(fitting, 2).astype(np.float32), (5, 5))[..., None]

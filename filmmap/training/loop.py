@@ -22,7 +22,7 @@ from filmmap.training.crops import CropMaker
 _AVERAGE_EVERY = 8
 _CHECKPOINTS = 10
 
-Loss = Callable[[Any, Tensor, Tensor], Tensor]
+type Loss = Callable[[Any, Tensor, Tensor], Tensor]
 """A network's output, each pixel's share of film and its weight, to what is minimised."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from filmmap.labels.example import FILM, GROUND, LabelledPhoto
 from filmmap.training.image_sets import Split, photos
 
-Detector = Callable[[np.ndarray, float], np.ndarray]
+type Detector = Callable[[np.ndarray, float], np.ndarray]
 """RGB pixels and their size in mm, to a mask of film of the same shape."""
 
 FILM_FREE_SETS = ("drone-cotton", "tilled-straw", "cracked-soil", "pale-soil", "cotton-bolls-above", "taco-ground")

@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 
 PROBE = "import ensurepip, sqlite3, ssl, sys, venv; print('%d.%d' % sys.version_info[:2], sys.platform)"
-OLDEST = (3, 11)
+# onnxruntime has no build for anything newer.
+OLDEST, NEWEST = (3, 12), (3, 14)
 
-_NAMES = ("python3.12", "python3.13", "python3.11", "python3.14", "python3", "python")
+_NAMES = ("python3.14", "python3.13", "python3.12", "python3", "python")
 # A program opened from the macOS Dock has none of these on its PATH.
 _MACOS_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/Library/Frameworks/Python.framework/Versions/Current/bin")
 
@@ -36,4 +37,4 @@ def candidates() -> list[Path]:
 def suits(answer: str, wanted: str | None = None) -> bool:
     """`answer` is what PROBE printed, and `wanted` what it must print for a bundle's wheels to fit."""
     version = re.match(r"(\d+)\.(\d+) ", answer)
-    return version is not None and tuple(map(int, version.groups())) >= OLDEST and wanted in (None, answer)
+    return version is not None and OLDEST <= tuple(map(int, version.groups())) <= NEWEST and wanted in (None, answer)

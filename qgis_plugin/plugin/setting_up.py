@@ -52,7 +52,7 @@ class SetUp(Algorithm):
         folder = Qgis.ProcessingFileParameterBehavior.Folder
         for definition in (
             core.QgsProcessingParameterFile("FOLDER", tr("An empty folder for the engine"), folder, optional=True),
-            core.QgsProcessingParameterFile("PYTHON", tr("Python to build on, 3.11 or later"), optional=True),
+            core.QgsProcessingParameterFile("PYTHON", tr("Python to build on, 3.12 to 3.14"), optional=True),
         ):
             definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
             self.addParameter(definition)
@@ -132,7 +132,7 @@ def _base_python(candidates: list[Path], wanted: str | None, feedback: QgsProces
         raise QgsProcessingException(message.format(wanted=wanted))
     raise QgsProcessingException(
         tr(
-            "No Python 3.11 or later was found that can make an environment. Install one (python.org, or "
+            "No Python 3.12 to 3.14 was found that can make an environment. Install one (python.org, or "
             "python3-venv on Debian and Ubuntu), and if need be choose it under Advanced Parameters."
         )
     )

@@ -52,6 +52,8 @@ def test_qgis_itself_is_never_taken_for_python(tmp_path, monkeypatch):
     ("answer", "wanted", "suits"),
     [
         ("3.12 win32", None, True),
+        ("3.14 linux", None, True),
+        ("3.15 linux", None, False),
         ("3.9 darwin", None, False),
         ("3.12 linux", "3.12 win32", False),
         ("ModuleNotFoundError: No module named 'ssl'", None, False),

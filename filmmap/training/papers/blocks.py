@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from filmmap.training import network
 
-Block = Callable[[int, int], nn.Module]
+type Block = Callable[[int, int], nn.Module]
 """Makes a layer from its numbers of input and output channels."""
 
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 from filmmap.mapping.outlines import LEAST_PIXELS
 from filmmap.training.papers.yolo import BINS, FIRST_BIN, Predictions
 
-BoxLoss = Callable[[Tensor, Tensor, float], Tensor]
+type BoxLoss = Callable[[Tensor, Tensor, float], Tensor]
 """Found boxes, true boxes and the image's squared diagonal, to a loss for each pair."""
 
 _CELLS_A_PIECE, _MASKS_A_PIECE = 8, 2
