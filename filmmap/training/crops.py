@@ -74,7 +74,7 @@ class CropMaker:
         coarseness = rng.uniform(1.5, 5) if rng.random() < 0.2 else 1
         pixels, film, ignored = self._cut(coarseness)
         has_real_film = film.any()
-        if not has_real_film and rng.random() < 0.6:
+        if rng.random() < 0.6:
             pixels = cv2.transform(pixels, colour_matrix(rng, saturation=0.35, cast=0.05, gain=0.2))
         if not has_real_film and rng.random() < 0.2:
             pixels = bleached(pixels, rng)
@@ -110,7 +110,9 @@ class CropMaker:
         rng = self.rng
         ground = self._chosen(self.grounds)
         height, width = ground.photo.labels.shape
-        step = max(0.8, self.resolution_mm / ground.photo.gsd_mm * rng.lognormal(0, 0.33) * coarseness**0.5)
+        # Real pieces are mostly small, so photos of them are seen from closer by.
+        distance = rng.lognormal(-0.3 if len(ground.film_points) else 0, 0.45) * coarseness**0.5
+        step = max(0.7, self.resolution_mm / ground.photo.gsd_mm * distance)
         centre = rng.uniform(0.15, 0.85, 2) * (width, height)
         for points, chance in ((ground.false_alarms, 0.5), (ground.film_points, 0.7)):
             if len(points) and rng.random() < chance:
@@ -136,12 +138,12 @@ class CropMaker:
     def _paste(self, pixels: np.ndarray, film: np.ndarray, kind: list[Sprite], label: int, coarseness: float) -> None:
         rng = self.rng
         source = kind[rng.integers(len(kind))]
-        area = np.clip(rng.lognormal(5.2, 1.15) / coarseness**1.5, 6, 6000)
-        sprite, cover = _reshaped(source, min(1.1, np.sqrt(area / np.count_nonzero(source.mask))), rng)
+        area = np.clip(rng.lognormal(5.6, 1.35) / coarseness**1.5, 6, 14_000)
+        sprite, cover = _reshaped(source, min(1.8, np.sqrt(area / np.count_nonzero(source.mask))), rng)
         col, row = rng.integers(CROP, size=2) - np.array(cover.shape[::-1]) // 2
         there, part = overlap(film.shape, cover.shape, col, row)
         ground_colour = np.array(cv2.mean(pixels)[:3], np.float32)
-        light = rng.uniform(0.85, 1.12) * (ground_colour.mean() / 130) ** 0.25
+        light = rng.uniform(0.75, 1.12) * (ground_colour.mean() / 130) ** 0.25
         colour = cv2.transform(sprite.colour, colour_matrix(rng, saturation=0.3, cast=0.025, gain=0) * light)
         colour += np.float32(rng.uniform(0, 0.3) * (rng.random() < 0.4)) * (ground_colour - colour)
         before = pixels[there].copy()

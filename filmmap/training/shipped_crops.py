@@ -39,8 +39,9 @@ def shipped_crops(root: Path, splits: tuple[Split, ...], resolution_mm: float, s
     farmland = sets["drone-cotton"][::6] + sets["tilled-straw"] + sets["cracked-soil"] + sets["pale-soil"]
     film = [
         (cutouts.real_film(sets["taco-film"], rng), 0.5),
-        (cutouts.rendered_film(rng), 0.45),
-        (cutouts.bag_film(root, rng), 0.05),
+        (cutouts.rendered_film(rng), 0.31),
+        (cutouts.wrinkled_sheets(root, rng), 0.15),
+        (cutouts.bag_film(root, rng), 0.04),
     ]
     look_alikes = [
         (cutouts.cotton(root, rng), 0.36),
