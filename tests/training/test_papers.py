@@ -32,10 +32,10 @@ def test_it_overfits_one_picture_and_its_export_finds_the_piece(tmp_path, name):
     """`export` itself raises if onnxruntime and torch disagree."""
     torch.manual_seed(0)
     paper, piece = ARCHITECTURES[name], shapely.box(20, 24, 44, 40)
-    network, pixels = RdtNet(width=4) if name == "rdt-net" else paper.build(), paint([piece], (64, 64))
+    network, pixels = RdtNet(width=16) if name == "rdt-net" else paper.build(), paint([piece], (64, 64))
     tile = torch.from_numpy(pixels).permute(2, 0, 1) / 255
     film, optimiser = (tile[:1] > 0.7).float(), torch.optim.Adam(network.parameters(), fused=True)
-    steps, rate = (60, 2e-2) if name == "rdt-net" else (25, 2 * paper.learning_rate)
+    steps, rate = (60, 1e-2) if name == "rdt-net" else (50, 2 * paper.learning_rate)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 5, 1, 3 * (1 - step / steps))
         optimiser.zero_grad()
