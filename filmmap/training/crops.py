@@ -71,29 +71,28 @@ class CropMaker:
 
     def _crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng
-        coarseness = rng.uniform(1.5, 5) if rng.random() < 0.2 else 1
+        coarseness = rng.uniform(1.5, 5) if rng.random() < 0.1 else 1
         pixels, film, ignored = self._cut(coarseness)
-        has_real_film = film.any()
-        if rng.random() < 0.6:
-            pixels = cv2.transform(pixels, colour_matrix(rng, saturation=0.35, cast=0.05, gain=0.2))
-        if not has_real_film and rng.random() < 0.2:
-            pixels = bleached(pixels, rng)
-        if not has_real_film and rng.random() < 0.25:
-            self._join_other_ground(pixels, ignored, coarseness)
-        if rng.random() < 0.12:
-            draw_stalks(pixels, film, rng)
-        if rng.random() < 0.15:
-            draw_straw(pixels, film, rng)
-        if rng.random() < 0.05:
-            draw_drip_tape(pixels, film, rng)
-        if rng.random() < (0.15 if has_real_film else 0.55):
-            kind = self._chosen(self.look_alikes)
-            for _ in range(rng.integers(1, 7)):
-                self._paste(pixels, film, kind, 0, coarseness)
-        if rng.random() < (0.2 if has_real_film else 0.68):
-            for _ in range(round(rng.integers(1, 6) * coarseness)):
+        if not film.any():
+            self._clutter(pixels, film, ignored, coarseness)
+            for _ in range(round(rng.integers(1, 6) * coarseness) if rng.random() < 0.7 else 0):
                 self._paste(pixels, film, self._chosen(self.film), 1, coarseness)
         return photograph(pixels, rng), film, 1 - ignored
+
+    def _clutter(self, pixels: np.ndarray, film: np.ndarray, ignored: np.ndarray, coarseness: float) -> None:
+        """Sparingly: much more of it makes the network doubt real film that it has not seen."""
+        rng = self.rng
+        if rng.random() < 0.1:
+            pixels[:] = bleached(pixels, rng)
+        if rng.random() < 0.06:
+            self._join_other_ground(pixels, ignored, coarseness)
+        for draw, chance in ((draw_stalks, 0.07), (draw_straw, 0.12), (draw_drip_tape, 0.04)):
+            if rng.random() < chance:
+                draw(pixels, film, rng)
+        if rng.random() < 0.33:
+            kind = self._chosen(self.look_alikes)
+            for _ in range(rng.integers(1, 5)):
+                self._paste(pixels, film, kind, 0, coarseness)
 
     def _join_other_ground(self, pixels: np.ndarray, ignored: np.ndarray, coarseness: float) -> None:
         """A track, a dry patch or a field's edge: pale ground beside darker ground is not a sheet of film."""
@@ -138,12 +137,12 @@ class CropMaker:
     def _paste(self, pixels: np.ndarray, film: np.ndarray, kind: list[Sprite], label: int, coarseness: float) -> None:
         rng = self.rng
         source = kind[rng.integers(len(kind))]
-        area = np.clip(rng.lognormal(5.6, 1.35) / coarseness**1.5, 6, 14_000)
+        area = np.clip(rng.lognormal(5.8, 1.2) / coarseness**1.5, 6, 14_000)
         sprite, cover = _reshaped(source, min(1.8, np.sqrt(area / np.count_nonzero(source.mask))), rng)
         col, row = rng.integers(CROP, size=2) - np.array(cover.shape[::-1]) // 2
         there, part = overlap(film.shape, cover.shape, col, row)
         ground_colour = np.array(cv2.mean(pixels)[:3], np.float32)
-        light = rng.uniform(0.75, 1.12) * (ground_colour.mean() / 130) ** 0.25
+        light = rng.uniform(0.9, 1.1) * (ground_colour.mean() / 130) ** 0.25
         colour = cv2.transform(sprite.colour, colour_matrix(rng, saturation=0.3, cast=0.025, gain=0) * light)
         colour += np.float32(rng.uniform(0, 0.3) * (rng.random() < 0.4)) * (ground_colour - colour)
         before = pixels[there].copy()

@@ -39,22 +39,6 @@ def bag_film(root: Path, rng: np.random.Generator, copies: int = 12) -> list[Spr
     return [_opaque(_greyed(pixels, 0.7), _torn(mask, rng)) for pixels, mask in bags for _ in range(copies)]
 
 
-def wrinkled_sheets(root: Path, rng: np.random.Generator, copies: int = 30) -> list[Sprite]:
-    """Clear and white film with the creases and highlights of real bags, since few real pieces are large."""
-    sprites = []
-    for path in image_paths(root, "bags"):
-        grey, bag = read_pixels(path).mean(axis=2, dtype=np.float32), read_mask(path) > 0
-        for _ in range(copies):
-            mask = _torn(bag, rng, most_area=16_000)
-            relief = (grey - np.median(grey[mask])) / (grey[mask].std() + 3)
-            shade = rng.uniform(165, 235) + rng.uniform(12, 36) * relief
-            sheet = _opaque(shade[..., None] * (1 + rng.normal(0.01, 0.02) * np.array([-1, 0, 1])), mask)
-            highlights = (sheet.colour[..., 1] - np.median(shade[mask])).clip(0) / 60
-            thickness = (rng.uniform(0.25, 1) + highlights).clip(max=1)
-            sprites.append(Sprite(sheet.colour, sheet.opacity * thickness, sheet.mask))
-    return sprites
-
-
 def rendered_film(rng: np.random.Generator, count: int = 2500) -> list[Sprite]:
     return [
         film_sprite(rng, film_outline(rng, rng.uniform(500, 4000)), rng.uniform(0.8, 3), black=rng.random() < 0.07)
@@ -137,9 +121,9 @@ def _objects(pixels: np.ndarray, instances: np.ndarray, least_area: int) -> Iter
             yield cut, inside > 0.5
 
 
-def _torn(mask: np.ndarray, rng: np.random.Generator, most_area: int = 4000) -> np.ndarray:
+def _torn(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The part of `mask` under a rendered outline."""
-    outline = film_outline(rng, min(mask.sum() * rng.uniform(0.25, 0.6), most_area)).astype(np.uint8)
+    outline = film_outline(rng, min(mask.sum() * rng.uniform(0.25, 0.6), 4000)).astype(np.uint8)
     row, col = np.unravel_index(rng.choice(np.flatnonzero(mask)), mask.shape)
     shift = np.array([[1.0, 0, col - outline.shape[1] // 2], [0, 1, row - outline.shape[0] // 2]])
     torn = mask & (cv2.warpAffine(outline, shift, mask.shape[::-1]) > 0)
@@ -167,14 +151,11 @@ def _opaque(pixels: np.ndarray, mask: np.ndarray, feather: float = 0.5) -> Sprit
 
 def _translucent(pixels: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> Sprite:
     """Take the old ground out of the film where it shows through, so that the new ground can."""
-    strength = rng.uniform(0, 0.85)
+    strength = rng.uniform(0, 0.4)
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     ground = np.median(border, axis=0)
     towards_white = np.linalg.norm(pixels - ground, axis=2) / max(float(np.linalg.norm(250 - ground)), 60)
     clear = (strength * (1 - towards_white).clip(0, 0.8))[..., None]
-    colour = _greyed((pixels - clear * ground) / (1 - clear), 0.6 * strength)
-    # Clear film, and film in shade, is no brighter than the ground.
-    whitening = rng.uniform(195, 260) / np.percentile(colour[mask], 85)
-    colour = (colour * whitening ** rng.choice((0, 0.5, 1))).clip(0, 255)
+    colour = _greyed((pixels - clear * ground) / (1 - clear), 0.6 * strength).clip(0, 255)
     opacity = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.5) * (1 - clear[..., 0])
     return Sprite(colour.astype(np.float32), opacity.astype(np.float32), mask)

@@ -38,17 +38,16 @@ def shipped_crops(root: Path, splits: tuple[Split, ...], resolution_mm: float, s
     ]
     farmland = sets["drone-cotton"][::6] + sets["tilled-straw"] + sets["cracked-soil"] + sets["pale-soil"]
     film = [
-        (cutouts.real_film(sets["taco-film"], rng), 0.5),
-        (cutouts.rendered_film(rng), 0.31),
-        (cutouts.wrinkled_sheets(root, rng), 0.15),
-        (cutouts.bag_film(root, rng), 0.04),
+        (cutouts.real_film(sets["taco-film"], rng), 0.66),
+        (cutouts.rendered_film(rng), 0.32),
+        (cutouts.bag_film(root, rng), 0.02),
     ]
     look_alikes = [
-        (cutouts.cotton(root, rng), 0.36),
-        (cutouts.stones(root, rng), 0.28),
-        (cutouts.leaves(sets["cracked-soil"] + sets["pale-soil"], rng), 0.16),
-        (cutouts.ground_rags(farmland, rng), 0.14),
-        (cutouts.salt_crusts(rng), 0.06),
+        (cutouts.cotton(root, rng), 0.45),
+        (cutouts.stones(root, rng), 0.33),
+        (cutouts.leaves(sets["cracked-soil"] + sets["pale-soil"], rng), 0.15),
+        (cutouts.ground_rags(farmland, rng), 0.04),
+        (cutouts.salt_crusts(rng), 0.03),
     ]
     return CropMaker(grounds, film, look_alikes, resolution_mm, rng)
 
