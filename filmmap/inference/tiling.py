@@ -54,6 +54,8 @@ def _spans(model: Model, length: int, tile: int, axis: int) -> Iterator[tuple[in
     margin, padded = _rounded_up(model.margin), _rounded_up(length)
     count = 1 if padded <= tile else math.ceil(length / max(STRIDE, tile - 2 * margin))
     step = _rounded_up(length / count)
+    # Small tiles have many seams, and the little that each one loses would add up.
+    margin *= 2 if tile < DEFAULT_TILE / 2 else 1
     for first in range(0, length, step):
         yield max(0, first - margin), min(padded, first + step + margin), first, min(first + step, length)
 

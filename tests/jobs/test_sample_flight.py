@@ -24,8 +24,8 @@ def test_coverage_and_weight_are_close_to_the_truth(tmp_path, sample):
 
 def test_tile_size_changes_the_area_by_under_one_percent(tmp_path, sample):
     photos = sorted((sample / "photos").iterdir())[::8]
-    small, large = (filmmap.survey(photos, tmp_path / str(tile), tile=tile)["film_m2"] for tile in (256, 2048))
-    assert small == pytest.approx(large, rel=0.01)
+    areas = [filmmap.survey(photos, tmp_path / str(tile), tile=tile)["film_m2"] for tile in (128, 256, 512, 2048)]
+    assert min(areas) == pytest.approx(max(areas), rel=0.01)
 
 
 def test_what_ships_is_small(sample):
