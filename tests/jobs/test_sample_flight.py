@@ -14,7 +14,7 @@ def test_coverage_and_weight_are_close_to_the_truth(tmp_path, sample):
     )
     truth = json.loads((sample / "truth/truth.json").read_text())
     for found, true in zip(summary["fields"], truth["fields"], strict=True):
-        assert found["coverage_pct"] == pytest.approx(true["coverage_pct"], rel=0.15)
+        assert found["coverage_pct"] == pytest.approx(true["coverage_pct"], rel=0.1)
         assert found["weight_kg_hm2"] == pytest.approx(true["weight_kg_hm2"], rel=0.1, abs=8)
         assert found["verdict"] != ("within" if true["weight_kg_hm2"] / 0.45 > 75 else "exceeds")
         assert found["plough_low"] < true["weight_kg_hm2"] / 0.45 < found["plough_high"]
