@@ -24,12 +24,14 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        side = self.session.get_inputs()[0].shape[-1]
+        self.tile, self.multiple = (side, side) if isinstance(side, int) else (TILE, 32)
         self.least_score = json.loads(self.session.get_modelmeta().custom_metadata_map.get("piece_thresh", "0"))
 
     def pieces(self, tile):
         """Each piece's box, score, pixel count and outline."""
         height, width = tile.shape[:2]
-        padded = cv2.copyMakeBorder(tile, 0, -height % 32, 0, -width % 32, cv2.BORDER_REFLECT)
+        padded = cv2.copyMakeBorder(tile, 0, -height % self.multiple, 0, -width % self.multiple, cv2.BORDER_REFLECT)
         batch = np.multiply(padded.transpose(2, 0, 1), 1 / 255, dtype=np.float32, order="C")[None]
         scores = self.session.run(None, {self.session.get_inputs()[0].name: batch})[0][0, 0, :height, :width]
         mask = (scores > 0.5).view(np.uint8)
@@ -46,9 +48,11 @@ def with_sahi(model, raster):
     from sahi.predict import get_sliced_prediction
     from sahi.prediction import ObjectPrediction
 
+    network = Network(model, CORES)
+
     class Wrapped(DetectionModel):
         def load_model(self):
-            self.model = Network(model, CORES)
+            self.model = network
 
         def perform_inference(self, image):
             self._original_predictions = list(self.model.pieces(image))
@@ -62,10 +66,10 @@ def with_sahi(model, raster):
                 ]
             ]
 
-    overlap = OVERLAP / TILE
+    tile, overlap = network.tile, OVERLAP / network.tile
     pixels = cv2.merge(list(raster.read()))
     found = get_sliced_prediction(
-        pixels, Wrapped(device="cpu"), TILE, TILE, overlap, overlap, perform_standard_pred=False, verbose=0
+        pixels, Wrapped(device="cpu"), tile, tile, overlap, overlap, perform_standard_pred=False, verbose=0
     )
     outlines = [
         shapely.MultiPolygon([shapely.Polygon(np.reshape(ring, (-1, 2))) for ring in piece.mask.segmentation])
@@ -89,7 +93,7 @@ def with_supervision(model, raster, merged):
         return sv.Detections(np.array(boxes, float), None, np.array(scores), np.zeros(len(boxes), int), data=data)
 
     rule = sv.OverlapFilter.NON_MAX_SUPPRESSION if merged else sv.OverlapFilter.KEEP_ALL
-    found = sv.InferenceSlicer(detect, TILE, OVERLAP * merged, rule, 0.5, sv.OverlapMetric.IOS, CORES)(raster)
+    found = sv.InferenceSlicer(detect, network.tile, OVERLAP * merged, rule, 0.5, sv.OverlapMetric.IOS, CORES)(raster)
     points, piece = shapely.get_coordinates(found["outline"], return_index=True)
     return shapely.set_coordinates(found["outline"], points + found.xyxy[piece, :2]), found["pixels"]
 
