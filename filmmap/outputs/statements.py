@@ -66,8 +66,8 @@ def caveats(summary: dict[str, Any], say: Wording) -> list[str]:
         if summary["smallest_piece_cm2"] > _SMALLEST_AT_5_MM_CM2:
             lines.append(
                 say(
-                    "Some pixels are coarser than 5 mm, so much film is missed: about half at 10 mm, and nearly all "
-                    "at 25 mm. Fly lower, for pixels of 3 mm."
+                    "Some pixels are coarser than 5 mm, so much film is missed: over half at 10 mm, and nearly all "
+                    "at 25 mm. Pale ground can also be taken for film. Fly lower, for pixels of 3 mm."
                 )
             )
     return lines

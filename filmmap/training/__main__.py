@@ -25,7 +25,7 @@ PIECE_THRESHOLD = 0.75
 @click.command()
 @click.argument("image_sets", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--steps", default=22_000, show_default=True)
+@click.option("--steps", default=27_000, show_default=True)
 @click.option("--new-crops", default=12, show_default=True, help="Crops made for each step.")
 @click.option("--reuses", default=1, show_default=True, help="Earlier crops in a batch, for each new one.")
 @click.option("--learning-rate", default=3e-3, show_default=True)

@@ -16,6 +16,7 @@ from filmmap.training.effects import (
     draw_straw,
     photograph,
     random_linear,
+    vivid,
 )
 
 CROP = 128
@@ -84,7 +85,7 @@ class CropMaker:
         rng = self.rng
         if rng.random() < 0.1:
             pixels[:] = bleached(pixels, rng)
-        if rng.random() < 0.06:
+        if rng.random() < 0.2:
             self._join_other_ground(pixels, ignored, coarseness)
         for draw, chance in ((draw_stalks, 0.07), (draw_straw, 0.12), (draw_drip_tape, 0.04)):
             if rng.random() < chance:
@@ -95,14 +96,17 @@ class CropMaker:
                 self._paste(pixels, film, kind, 0, coarseness)
 
     def _join_other_ground(self, pixels: np.ndarray, ignored: np.ndarray, coarseness: float) -> None:
-        """A track, a dry patch or a field's edge: pale ground beside darker ground is not a sheet of film."""
+        """A track, a dry patch or a field's edge: ground beside darker or brighter colours is not a sheet of film."""
         rng = self.rng
         other, its_film, its_ignored = self._cut(coarseness)
         if its_film.any():
             return
         wave = streaked_noise(rng, ignored.shape, rng.uniform(25, 110), rng.choice((1, 3, 30)), rng.uniform(0, 3))
-        share = ((wave - rng.uniform(0, 0.5)) * rng.lognormal(3, 1)).clip(0, 1)
-        pixels += share[..., None] * ((bleached(other, rng) if rng.random() < 0.7 else other) - pixels)
+        share = ((wave - rng.uniform(-0.15, 0.5)) * rng.lognormal(3, 1)).clip(0, 1)
+        kind = rng.random()
+        if kind < 0.85:
+            other = vivid(other, rng) if kind < 0.65 else bleached(other, rng)
+        pixels += share[..., None] * (other - pixels)
         ignored += share * (its_ignored - ignored)
 
     def _cut(self, coarseness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -29,6 +29,17 @@ def bleached(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return detail + (tone * rng.uniform(120, 215)).astype(np.float32)
 
 
+def vivid(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Ground turned into a green crop, or into something painted, such as a tarpaulin or a ground marker."""
+    grey = pixels.mean(axis=2, keepdims=True)
+    relief = grey / (grey.mean() + 1)
+    if rng.random() < 0.55:
+        green = np.array([rng.uniform(0.5, 0.95), 1, rng.uniform(0.2, 0.6)]) * rng.uniform(60, 150)
+        return (relief ** rng.uniform(0.5, 2) * green).clip(0, 255).astype(np.float32)
+    paint = rng.permutation([1, rng.random() ** 2, 0]) * rng.uniform(150, 255)
+    return (relief ** (rng.random() ** 3) * paint).clip(0, 255).astype(np.float32)
+
+
 def draw_stalks(pixels: np.ndarray, film: np.ndarray, rng: np.random.Generator) -> None:
     for _ in range(rng.integers(1, 5)):
         warmth = rng.uniform(0.02, 0.2)
