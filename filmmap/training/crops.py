@@ -8,6 +8,7 @@ import numpy as np
 
 from filmmap.labels.example import FILM, IGNORED, LabelledPhoto
 from filmmap.simulation.film import Sprite, lay_down, overlap, streaked_noise
+from filmmap.training.cutouts import RealPiece
 from filmmap.training.effects import (
     bleached,
     colour_matrix,
@@ -78,6 +79,9 @@ class CropMaker:
             self._clutter(pixels, film, ignored, coarseness)
             for _ in range(round(rng.integers(1, 6) * coarseness) if rng.random() < 0.7 else 0):
                 self._paste(pixels, film, self._chosen(self.film), 1, coarseness)
+        if rng.random() < 0.08:
+            # Film is still film where litter lies across it.
+            (draw_stalks if rng.random() < 0.4 else draw_straw)(pixels, film, rng)
         return photograph(pixels, rng), film, 1 - ignored
 
     def _clutter(self, pixels: np.ndarray, film: np.ndarray, ignored: np.ndarray, coarseness: float) -> None:
@@ -147,6 +151,10 @@ class CropMaker:
         there, part = overlap(film.shape, cover.shape, col, row)
         ground_colour = np.array(cv2.mean(pixels)[:3], np.float32)
         light = rng.uniform(0.9, 1.1) * (ground_colour.mean() / 130) ** 0.25
+        if isinstance(source, RealPiece):
+            # Else a piece from the shade would teach that a dark patch on sunlit ground is film.
+            relit = (ground_colour.mean() / source.ground_brightness) ** rng.uniform(0.6, 1)
+            light = max(light, min(relit, 225 / (source.colour[source.mask].mean() + 1)))
         colour = cv2.transform(sprite.colour, colour_matrix(rng, saturation=0.3, cast=0.025, gain=0) * light)
         colour += np.float32(rng.uniform(0, 0.3) * (rng.random() < 0.4)) * (ground_colour - colour)
         before = pixels[there].copy()

@@ -26,6 +26,19 @@ GSD_MM = {
     "cc0-ground": 2.0,
     "cotton-bolls-above": 1.25,
 }
+# Film-free views from high up, with roads, yards and the edges of crops.
+_AERIAL_PHOTOS = (
+    "frames/dji_FC350_nadir.jpg",
+    "frames/dji_FC6310R_dewarp1.jpg",
+    "frames/dji_FC6310_16x9_oblique34_17m.jpg",
+    "frames/dji_FC6310_4x3_nadir.jpg",
+    "frames/dji_FC6310_cropped_1058x997.jpg",
+    "frames/dji_L1D-20c_oblique57_25m.jpg",
+    "frames/parrot_sequoia_rgb_field.jpg",
+    "frames/sensefly_soda.jpg",
+    "orthos/rgb_nodata255.tif",
+    "runs/seneca_fields/IMG_0461.jpg",
+)
 _VALIDATION_BATCHES = {"batch_1", "batch_3", "batch_8", "batch_15"}
 
 
@@ -45,6 +58,15 @@ def photos(root: Path, image_set: str, *splits: Split) -> Iterator[LabelledPhoto
         elif image_set == "cotton-bolls-above":
             labels[read_mask(path) > 0] = IGNORED
         yield LabelledPhoto(path.stem, pixels, labels, GSD_MM[image_set], row.get("tier", ""))
+
+
+def aerial_photos(root: Path, resolution_mm: float) -> Iterator[LabelledPhoto]:
+    """Coarse pixels are never enlarged, so a model sees them at about its own resolution, whatever their size."""
+    for name in _AERIAL_PHOTOS:
+        if not (root / name).is_file():
+            raise InputError(f"{root / name}: no such photo. docs/model-card.md shows the folder layout.")
+        pixels = read_pixels(root / name)
+        yield LabelledPhoto(name, pixels, np.zeros(pixels.shape[:2], np.uint8), resolution_mm / 1.3)
 
 
 def split_of(image_set: str, stem: str, row: dict[str, str]) -> Split:

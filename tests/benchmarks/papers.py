@@ -1,4 +1,4 @@
-"""The table in docs/papers.md: python -m tests.benchmarks.papers IMAGE_SETS FOLDER [--split validation]
+"""The table in docs/papers.md: python -m tests.benchmarks.papers IMAGE_SETS DRONE_FILES FOLDER [--split validation]
 
 Trains the models that FOLDER does not hold yet, then scores them.
 """
@@ -38,17 +38,17 @@ STEPS = {
 CONTESTANTS = ARCHITECTURES | {"shipped-network": Architecture(FilmNet, pixel_loss, 3e-3, PRETRAINED)}
 
 
-def stored_crops(root, folder):
+def stored_crops(sources, folder):
     path = folder / "crops.npz"
     if not path.exists():
-        pixels, film, weights = shipped_crops(root, ("train",), RESOLUTION_MM, seed=0).batch(CROPS)
+        pixels, film, weights = shipped_crops(*sources, ("train",), RESOLUTION_MM, seed=0).batch(CROPS)
         np.savez(path, pixels, film.astype(np.float16), weights.astype(np.float16))
     with np.load(path) as layers:
         return StoredCrops(*layers.values())
 
 
-def train(name, root, folder, bfloat16):
-    contestant, crops, start = CONTESTANTS[name], stored_crops(root, folder), time.process_time()
+def train(name, sources, folder, bfloat16):
+    contestant, crops, start = CONTESTANTS[name], stored_crops(sources, folder), time.process_time()
     recipe = contestant.recipe(STEPS[name], seed=0, bfloat16=bfloat16)
     network = fit(contestant.untrained(0), crops, recipe, folder / f"{name}.pt", lambda *_: None, loss=contestant.loss)
     print(f"{name}: trained in {(time.process_time() - start) / 60:.1f} CPU minutes", flush=True)
@@ -93,6 +93,7 @@ def print_row(name, model, sets):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("image_sets", type=Path)
+    parser.add_argument("drone_files", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--split", default="test", choices=("test", "validation"))
     parser.add_argument("--only", nargs="+", default=[*STEPS, "pair", "shipped"], choices=[*STEPS, "pair", "shipped"])
@@ -103,7 +104,7 @@ if __name__ == "__main__":
     sets, paths = scoring_sets(given.image_sets, given.split), {name: given.folder / f"{name}.onnx" for name in STEPS}
     for name in (name for name in STEPS if name in given.only):
         if not paths[name].exists():
-            train(name, given.image_sets, given.folder, given.bfloat16)
+            train(name, (given.image_sets, given.drone_files), given.folder, given.bfloat16)
         millions = sum(weights.numel() for weights in CONTESTANTS[name].build().parameters()) / 1e6
         print_row(
             f"{name}, {millions:.2f} M, {paths[name].stat().st_size / 1e6:.1f} MB", open_finder(paths[name]), sets
