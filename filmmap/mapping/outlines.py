@@ -8,6 +8,7 @@ from filmmap.linking import linked_groups
 
 LEAST_PIXELS = 4
 """Anything smaller cannot be told from a speck of glare."""
+_PIECE_TO_SHEET_PIXELS = (1_000, 10_000)
 _HAIR = 1e-4
 _OUTWARD = np.array([[0, -1], [1, 0], [0, 1], [-1, 0]])
 """From a pixel's top, right, bottom and left side, as steps across and down."""
@@ -21,7 +22,7 @@ def film_mask(scores: np.ndarray, threshold: float, seen: np.ndarray | None = No
 def trace_pieces(mask: np.ndarray, scores: np.ndarray, least_score: float = 0) -> Layer:
     """Each 8-connected piece: its outline in pixel coordinates, `pixels` and mean `score`.
 
-    Specks, and pieces that score under `least_score`, are erased from `mask`. Doubtful pieces go whole, because a
+    Specks, and pieces that score too little, are erased from `mask`. Doubtful pieces go whole, because a
     higher threshold for each pixel would shrink the true ones too.
     """
     # Film is rare, so all the work is done on a list of its pixels, as places in the flattened, bordered mask.
@@ -31,13 +32,20 @@ def trace_pieces(mask: np.ndarray, scores: np.ndarray, least_score: float = 0) -
     piece_of = _pieces(is_film, film, stride)
     pixels = np.bincount(piece_of)
     score = np.bincount(piece_of, scores[rows, cols].clip(0, 1)) / pixels
-    kept = (pixels >= LEAST_PIXELS) & (score >= least_score)
+    kept = (pixels >= LEAST_PIXELS) & (score >= _needed_score(least_score, pixels))
     stays = kept[piece_of]
     mask[rows[~stays], cols[~stays]] = 0
     if not kept.any():
         return Layer.from_rows([], geometry=object, pixels=int, score=float)
     polygons = _outlines(is_film, film[stays], stride, (np.cumsum(kept) - 1)[piece_of[stays]])
     return Layer({"geometry": polygons, "pixels": pixels[kept], "score": score[kept]})
+
+
+def _needed_score(least_score: float, pixels: np.ndarray) -> np.ndarray:
+    """Sheets may leave about half the doubt: true ones have little edge to lower their mean, and a false one, such as a
+    track or a patch of stubble, outweighs all the film around it.
+    """
+    return np.interp(np.log(pixels), np.log(_PIECE_TO_SHEET_PIXELS), (least_score, least_score**0.5))
 
 
 def _pieces(is_film: np.ndarray, film: np.ndarray, stride: int) -> np.ndarray:

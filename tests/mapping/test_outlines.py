@@ -31,3 +31,13 @@ def test_a_thin_strip_keeps_its_area_length_and_score():
     assert (pieces["geometry"][0].area, lengths_of(pieces["geometry"])[0], pieces["score"][0]) == pytest.approx(
         (80, 40, 0.75), rel=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("side", "score", "least_score", "kept"),
+    [(10, 0.7, 0.75, 0), (10, 0.8, 0.75, 1), (150, 0.8, 0.75, 0), (150, 0.9, 0.75, 1), (150, 0.51, 0, 1)],
+)
+def test_a_sheet_must_be_surer_than_a_piece(side, score, least_score, kept):
+    mask = np.ones((side, side), np.uint8)
+    assert len(trace_pieces(mask, np.full(mask.shape, score, np.float32), least_score)) == kept
+    assert (mask == kept).all()
