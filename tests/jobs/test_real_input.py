@@ -104,3 +104,8 @@ def test_segment_finds_real_film(tmp_path, imagery):
     )
     assert found[(labels == 1) | (labels == 2)].mean() > 0.5
     assert found[labels == 0].mean() < 0.02
+
+
+def test_stubble_beside_a_green_crop_is_not_film(tmp_path, drone_files):
+    summary = filmmap.survey(drone_files / "orthos/field_rgba_2cm_utm33.tif", tmp_path)
+    assert summary["film_m2"] / summary["observed_m2"] < 0.01
