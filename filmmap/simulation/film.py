@@ -77,6 +77,11 @@ def overlap(
     return np.s_[top:bottom, left:right], np.s_[top - row : bottom - row, left - col : right - col]
 
 
+def random_point(rng: np.random.Generator, mask: np.ndarray) -> tuple[int, int]:
+    """The row and column of one of the mask's pixels."""
+    return divmod(int(rng.choice(np.flatnonzero(mask))), mask.shape[1])
+
+
 def streaked_noise(
     rng: np.random.Generator, shape: tuple[int, ...], period: float, stretch: float, angle: float
 ) -> np.ndarray:

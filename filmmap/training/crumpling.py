@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from filmmap.simulation.film import Sprite, streaked_noise
+from filmmap.simulation.film import Sprite, random_point, streaked_noise
 
 
 def crumpled_sprite(rng: np.random.Generator, mask: np.ndarray) -> Sprite:
@@ -51,6 +51,6 @@ def _layers(rng: np.random.Generator, mask: np.ndarray) -> np.ndarray:
 
 def _axes(rng: np.random.Generator, mask: np.ndarray, angle: float) -> tuple[np.ndarray, np.ndarray]:
     """Distances along and across a line through a point of the piece."""
-    row, col = np.unravel_index(rng.choice(np.flatnonzero(mask)), mask.shape)
+    row, col = random_point(rng, mask)
     down, right = np.ogrid[-row : len(mask) - row, -col : mask.shape[1] - col]
     return right * np.cos(angle) + down * np.sin(angle), down * np.cos(angle) - right * np.sin(angle)

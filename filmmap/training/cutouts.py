@@ -12,7 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from filmmap.labels.example import FILM, GROUND, LabelledPhoto
-from filmmap.simulation.film import Sprite, film_outline, film_sprite, streaked_noise
+from filmmap.simulation.film import Sprite, film_outline, film_sprite, random_point, streaked_noise
 from filmmap.training.crumpling import crumpled_sprite
 from filmmap.training.image_sets import image_paths, read_mask, read_pixels
 
@@ -68,9 +68,10 @@ def cotton(root: Path, rng: np.random.Generator) -> list[Sprite]:
     sprites = []
     for path in image_paths(root, "cotton-boll-cutouts"):
         for pixels, mask in _objects(read_pixels(path), _instances(read_mask(path) > 0), 350):
+            highlight = np.percentile(pixels[mask], 90)
             for _ in range(6):
                 bent, inside = _bent((pixels, mask), rng)
-                exposure = rng.uniform(190, 290) / np.percentile(pixels[mask], 90)
+                exposure = rng.uniform(190, 290) / highlight
                 sprites.append(_opaque(_greyed(bent * exposure, rng.random()), inside))
     for path in image_paths(root, "cotton-lint"):
         pixels, lint = read_pixels(path), read_mask(path) == 1
@@ -162,14 +163,14 @@ def _bent(cutout: Cutout, rng: np.random.Generator) -> Cutout:
 def _torn(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The part of `mask` under a rendered outline."""
     outline = film_outline(rng, min(mask.sum() * rng.uniform(0.25, 0.6), 4000)).astype(np.uint8)
-    row, col = np.unravel_index(rng.choice(np.flatnonzero(mask)), mask.shape)
+    row, col = random_point(rng, mask)
     shift = np.array([[1.0, 0, col - outline.shape[1] // 2], [0, 1, row - outline.shape[0] // 2]])
     torn = mask & (cv2.warpAffine(outline, shift, mask.shape[::-1]) > 0)
     return torn if torn.sum() >= 100 else mask
 
 
 def _tuft(lint: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    row, col = np.unravel_index(rng.choice(np.flatnonzero(lint)), lint.shape)
+    row, col = random_point(rng, lint)
     lobes = np.zeros(lint.shape, np.uint8)
     for shift in rng.normal(0, 17, (rng.integers(2, 7), 2)):
         cv2.circle(lobes, (int(col + shift[0]), int(row + shift[1])), int(rng.uniform(12, 26)), 1, -1)
